@@ -1,0 +1,7 @@
+import type { AccountsApi } from './accounts.ts';
+import type { GatewayApi } from './gateway.ts';
+import type { SchedulerApi } from './scheduler.ts';
+import type { StorageApi } from './storage.ts';
+
+/** Every operation, for a typed client. */
+export type Api = AccountsApi & SchedulerApi & StorageApi & GatewayApi;

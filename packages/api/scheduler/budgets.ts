@@ -1,0 +1,32 @@
+import Type, { type Static } from 'typebox';
+import { Closed, Instant, Nullable } from '#policy/fields.ts';
+import { operations, Page, pageQuery } from '../operation.ts';
+
+export const BudgetView = Type.Object({
+  account: Type.String(),
+  course: Type.String(),
+  courseName: Type.String(),
+  jobType: Type.String(),
+  pool: Type.String(),
+  priority: Type.Enum(['interactive', 'batch']),
+  team: Nullable(Type.String()),
+  grantedSeconds: Nullable(Type.Integer()),
+  usedSeconds: Type.Integer(),
+  heldSeconds: Type.Integer(),
+  remainingSeconds: Nullable(Type.Integer({ description: 'Granted less used and held. Null is unlimited.' })),
+  maxRuntimeSeconds: Type.Integer(),
+  accessEndsAt: Nullable(Instant),
+  canStart: Type.Boolean(),
+  refusal: Type.Optional(Type.Object({ code: Type.String(), detail: Type.String() }, { additionalProperties: true })),
+});
+export type BudgetView = Static<typeof BudgetView>;
+
+export const budgetOperations = operations({
+  'GET /v1/users/{login}/budgets': {
+    summary: "Check a person's budgets",
+    description: 'One item per account, each saying whether a job would be accepted now, and if not, why.',
+    allow: ['spawner', 'self'],
+    query: Closed(pageQuery),
+    response: { 200: Page(BudgetView) },
+  },
+});

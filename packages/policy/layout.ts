@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import type { SiteDocument } from './site.ts';
+import type { Person } from './state.ts';
+
+export type Area = 'home' | 'scratch' | 'course' | 'workspace';
+
+const DEFAULT_PATHS: Record<Area, string> = {
+  home: 'home',
+  scratch: 'scratch',
+  course: 'courses',
+  workspace: 'workspaces',
+};
+
+/** The directory that holds all of an area's directories. `stateDir` is Bursar's own. */
+export function areaRoot({ storage }: SiteDocument, stateDir: string, area: Area): string {
+  return resolve(stateDir, storage?.root ?? 'storage', storage?.[area]?.path ?? DEFAULT_PATHS[area]);
+}
+
+export function homeOf(site: SiteDocument, stateDir: string, person: Pick<Person, 'login' | 'hostHome'>): string {
+  return person.hostHome ?? resolve(areaRoot(site, stateDir, 'home'), person.login);
+}
