@@ -1,0 +1,19 @@
+import type { Readable } from 'node:stream';
+import type { Wait } from '../planning/snapshot.ts';
+import type { Job } from '../tables.ts';
+
+/**
+ * What puts jobs on machines. The tables say what should be: a waiting job is to be started, and one with a
+ * `stopRequest` is to be stopped. An engine brings the machines into line, and reports through `jobs/runs.ts`.
+ * Admission and the ledger sit above this seam, so they are the same on every engine.
+ */
+export interface Engine {
+  /** Whether jobs run as their own users. Where they cannot, only admins may submit. */
+  readonly switchesUser: boolean;
+  /** The site or a course has changed. Changes to jobs reach an engine through `JOBS_CHANNEL`. */
+  wake(): void;
+  waitOf(jobId: string): Wait | undefined;
+  readOutput(job: Job, offsetBytes: number): Promise<Readable | string>;
+  /** Lets go of the machines. Running jobs go on. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,25 @@
+import { spawn } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { asUser, SYSTEM_PATH } from './as-user.ts';
+import { type Identity, outputPath } from './identity.ts';
+
+const TIMEOUT_MS = 60_000;
+
+/** Reads a job's output as its owner, who could have swapped the file for a link to anything. */
+export function readOutputAs(identity: Identity, jobId: string, offsetBytes: number): Readable {
+  const read = [
+    'dd',
+    `if=${outputPath(identity, jobId)}`,
+    `skip=${offsetBytes}`,
+    'iflag=nofollow,nonblock,skip_bytes',
+    'bs=64k',
+  ];
+  const [program, ...args] = asUser(identity, read);
+  const child = spawn(program, args, {
+    stdio: ['ignore', 'pipe', 'ignore'],
+    env: { PATH: SYSTEM_PATH },
+    timeout: TIMEOUT_MS,
+  });
+  child.on('error', (error) => child.stdout.destroy(error));
+  return child.stdout;
+}

@@ -1,0 +1,18 @@
+import { baseSeconds } from '#policy/accounts.ts';
+import type { CourseSettings } from '#policy/course.ts';
+import type { Resources } from '#policy/resources.ts';
+import type { Budget } from '../tables.ts';
+
+/** Budget seconds spent per second of running. */
+export const rateOf = ({ gpus }: Pick<Resources, 'gpus'>): number => Math.max(1, gpus);
+
+/** Infinity is unlimited. */
+export const grantedSeconds = (budget: Budget, settings: CourseSettings): number =>
+  baseSeconds(settings, budget.pot, budget.holderKind === 'ta') + budget.addedSeconds;
+
+/** Never below zero, even after a budget was lowered under what had been spent. */
+export const remainingSeconds = (budget: Budget, settings: CourseSettings): number =>
+  Math.max(0, grantedSeconds(budget, settings) - budget.usedSeconds - budget.heldSeconds);
+
+/** JSON has no Infinity, so the API says null for unlimited. */
+export const finiteOrNull = (seconds: number): number | null => (Number.isFinite(seconds) ? seconds : null);

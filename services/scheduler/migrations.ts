@@ -1,0 +1,12 @@
+import type { Migrations } from '#shared/db/migrate.ts';
+import { stateTablesMigration } from '#shared/db/state-tables.ts';
+import { outboxMigration } from '#shared/events/outbox.ts';
+import { jobsMigration } from './jobs/migration.ts';
+import { ledgerMigration } from './ledger/migration.ts';
+
+export const migrations: Migrations = {
+  outbox: outboxMigration,
+  state: stateTablesMigration,
+  ledger: ledgerMigration,
+  jobs: jobsMigration,
+};
