@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import { chmodSync, chownSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { misconfigured } from '#shared/problem.ts';
+import { socketDir } from '#shared/settings.ts';
+import { newToken } from '#shared/tokens.ts';
+import { canReach, type HostAccount } from './account.ts';
+
+/** Linux allows 107 bytes in a socket's path, and Bursar's longest adds 23 to the directory. */
+const MAX_DIR_BYTES = 84;
+
+export function makePrivateDir(path: string, owner?: HostAccount): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  chmodSync(path, 0o700);
+  if (owner) chownSync(path, owner.uid, owner.gid);
+  return path;
+}
+
+/** Lays out Bursar's directory. Others may pass through it to their homes, and can list or read nothing. */
+export function prepareStateDir(dir: string, account: HostAccount | undefined): void {
+  if (Buffer.byteLength(dir) > MAX_DIR_BYTES) {
+    throw misconfigured(
+      `${dir} is too long to hold Unix sockets. Choose a --dir of at most ${MAX_DIR_BYTES} characters.`,
+    );
+  }
+  mkdirSync(dir, { recursive: true });
+  chmodSync(dir, account ? 0o711 : 0o700);
+  if (account && !canReach(account, '-x', dir)) {
+    throw misconfigured(
+      `Only root can enter ${dir}, so Postgres and students' jobs could not. ` +
+        'Choose a --dir such as /var/lib/bursar, or give the directories above it the permission o+x.',
+    );
+  }
+  makePrivateDir(join(dir, 'run'));
+  makePrivateDir(join(dir, 'log'));
+  makePrivateDir(socketDir(dir), account);
+}
+
+export async function isListening(socketPath: string): Promise<boolean> {
+  const socket = connect(socketPath);
+  const answered = await once(socket, 'connect').then(
+    () => true,
+    () => false,
+  );
+  socket.destroy();
+  return answered;
+}
+
+/** Keeps a second `bursar up` out of the directory for as long as this process lives. */
+export async function claimStateDir(dir: string): Promise<void> {
+  const path = join(dir, 'run', 'up.sock');
+  if (await isListening(path)) throw misconfigured(`Bursar is already running in ${dir}.`);
+  rmSync(path, { force: true });
+  await once(
+    createServer((socket) => socket.destroy())
+      .listen(path)
+      .unref(),
+    'listening',
+  );
+}
+
+/** Reads a secret, making it first if its file is missing. */
+export function keptSecret(path: string): string {
+  if (!existsSync(path)) writeFileSync(path, `${newToken()}\n`, { mode: 0o600, flush: true });
+  return readFileSync(path, 'utf8').trim();
+}

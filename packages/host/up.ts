@@ -1,0 +1,141 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { type AddressInfo, createServer, isIPv6 } from 'node:net';
+import { join, resolve } from 'node:path';
+import type { AccountsApi } from '#api/accounts.ts';
+import type { Client } from '#api/request.ts';
+import type { SiteDocument } from '#policy/site.ts';
+import { readSiteFile } from '#shared/documents/site-file.ts';
+import { peerClient } from '#shared/http/peers.ts';
+import { shippedFile } from '#shared/package-root.ts';
+import { errorCode, misconfigured } from '#shared/problem.ts';
+import { addressOf, isRoot, type ServiceName, setting, stateDir } from '#shared/settings.ts';
+import { canReach, type HostAccount, serviceAccount } from './account.ts';
+import { exampleTour, loadExampleCourse } from './example.ts';
+import { stopSignal } from './serve.ts';
+import { privatePostgres, privateRedis } from './servers.ts';
+import { claimStateDir, keptSecret, prepareStateDir } from './state-dir.ts';
+import { type Program, Supervised } from './supervisor.ts';
+import { describeThisMachine } from './this-machine.ts';
+
+const ENTRY = shippedFile('bin/bursar.js');
+
+export interface UpOptions {
+  dir?: string;
+  site?: string;
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  example?: boolean;
+}
+
+type StartTogether = (...programs: Program[]) => Promise<void>;
+
+async function gatewayUrl({ host, port }: UpOptions): Promise<string> {
+  const server = createServer().listen(port, host);
+  await once(server, 'listening').catch((error) => {
+    throw misconfigured(`Cannot listen on ${host} port ${port} (${errorCode(error)}). Choose another with --port.`);
+  });
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  await once(server.close(), 'close');
+  return url;
+}
+
+async function answersReady(address: string): Promise<boolean> {
+  const request = address.startsWith('/') ? get({ socketPath: address, path: '/readyz' }) : get(`${address}/readyz`);
+  const [response] = await once(request, 'response');
+  return response.resume().statusCode === 200;
+}
+
+/** The account for the services that need no root, unless Bursar is installed where only root can read it. */
+function unprivileged(account: HostAccount | undefined): HostAccount | undefined {
+  if (!account || (canReach(account, '-r', ENTRY) && canReach(account, '-x', process.execPath))) return account;
+  console.error(
+    `Only root can read ${ENTRY} or Node, so the gateway and accounts run as root too. Install under /opt to avoid that.`,
+  );
+  return undefined;
+}
+
+/** Applies the site file, or keeps the stored site, or the first time describes this machine. */
+async function settleSite(
+  accounts: Client<AccountsApi>,
+  fromFile: SiteDocument | undefined,
+): Promise<{ site: SiteDocument; isFirst: boolean }> {
+  const stored = await accounts('GET /v1/site').catch((error) => {
+    if (errorCode(error) !== 'no_site') throw error;
+  });
+  const site = fromFile ?? (stored || describeThisMachine());
+  if (site !== stored) await accounts('PUT /v1/site', { body: site });
+  return { site, isFirst: !stored };
+}
+
+async function startEverything(options: UpOptions, dir: string, startTogether: StartTogether): Promise<void> {
+  const siteFromFile = options.site === undefined ? undefined : await readSiteFile(options.site);
+  const account = isRoot() ? serviceAccount() : undefined;
+  prepareStateDir(dir, account);
+  await claimStateDir(dir);
+  const url = await gatewayUrl(options);
+
+  const postgres = setting('DATABASE_URL') ? undefined : await privatePostgres(dir, account);
+  const redis = setting('REDIS_URL') ? undefined : privateRedis(dir, account);
+  await startTogether(...[postgres, redis].flatMap((server) => server?.program ?? []));
+
+  const secret = setting('SECRET') ?? keptSecret(join(dir, 'service.secret'));
+  const tokenFile = join(dir, 'admin.token');
+  const env = {
+    ...process.env,
+    BURSAR_DIR: dir,
+    BURSAR_SECRET: secret,
+    BURSAR_GATEWAY_URL: url,
+    BURSAR_DATABASE_URL: postgres?.url ?? setting('DATABASE_URL'),
+    BURSAR_REDIS_URL: redis?.url ?? setting('REDIS_URL'),
+  };
+  const service = (name: ServiceName, runsAs?: HostAccount, extraEnv?: NodeJS.ProcessEnv): Program => ({
+    name,
+    command: [process.execPath, ENTRY, 'serve', name],
+    env: { ...env, ...extraEnv },
+    account: runsAs,
+    isReady: () => answersReady(name === 'gateway' ? url : addressOf(name, dir)),
+  });
+  const lesser = unprivileged(account);
+  await startTogether(
+    service('accounts', lesser, { BURSAR_ADMIN_TOKEN: keptSecret(tokenFile) }),
+    service('scheduler'),
+    service('storage'),
+  );
+
+  // The gateway comes last, so that nobody is let in before the site is in effect.
+  const accounts = peerClient<AccountsApi>(addressOf('accounts', dir), secret);
+  const { site, isFirst } = await settleSite(accounts, siteFromFile);
+  const showsExample = options.example && isFirst && !siteFromFile;
+  if (showsExample) await loadExampleCourse(accounts);
+  await startTogether(service('gateway', lesser));
+
+  const notes = [`API reference: ${url}/docs`, `Admin token:   ${tokenFile}`, `Logs:          ${join(dir, 'log')}`];
+  if (!account)
+    notes.push('Without root, Bursar cannot switch user: jobs run as you, and only the admin token may submit them.');
+  if (showsExample) notes.push(exampleTour(url, tokenFile, site));
+  console.log([`Bursar is running at ${url}`, ...notes].join('\n'));
+}
+
+/** Starts Postgres, Redis and the four services, keeps them running, and stops them in reverse order on a signal. */
+export async function up(options: UpOptions): Promise<void> {
+  process.umask(0o022);
+  const dir = resolve(options.dir ?? stateDir());
+  const stages: Supervised[][] = [];
+  const stopped = stopSignal();
+  let isStopping = false;
+
+  const startTogether: StartTogether = async (...programs) => {
+    if (isStopping) return;
+    const stage = programs.map((program) => new Supervised(program, dir));
+    stages.unshift(stage);
+    await Promise.all(stage.map((each) => each.ready()));
+  };
+  try {
+    await Promise.race([stopped, startEverything(options, dir, startTogether).then(() => stopped)]);
+  } finally {
+    isStopping = true;
+    for (const stage of stages) await Promise.all(stage.map((each) => each.stop()));
+  }
+}
