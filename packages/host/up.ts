@@ -17,6 +17,7 @@ import { privatePostgres, privateRedis } from './servers.ts';
 import { claimStateDir, keptSecret, prepareStateDir } from './state-dir.ts';
 import { type Program, Supervised } from './supervisor.ts';
 import { describeThisMachine } from './this-machine.ts';
+import { webNotes } from './web-notes.ts';
 
 const ENTRY = shippedFile('bin/bursar.js');
 
@@ -111,7 +112,12 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   if (showsExample) await loadExampleCourse(accounts);
   await startTogether(service('gateway', lesser));
 
-  const notes = [`API reference: ${url}/docs`, `Admin token:   ${tokenFile}`, `Logs:          ${join(dir, 'log')}`];
+  const notes = [
+    ...(await webNotes(url, keptSecret(tokenFile))),
+    `API reference: ${url}/docs`,
+    `Admin token:   ${tokenFile}`,
+    `Logs:          ${join(dir, 'log')}`,
+  ];
   if (!account)
     notes.push('Without root, Bursar cannot switch user: jobs run as you, and only the admin token may submit them.');
   if (showsExample) notes.push(exampleTour(url, tokenFile, site));

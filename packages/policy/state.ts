@@ -42,6 +42,8 @@ export interface Person extends Versioned {
   gid: number | null;
   /** The home of a login that the host already knew. Null where Bursar makes the home. */
   hostHome: string | null;
+  /** The login has been replaced by a pseudonym, and each service drops what else it knows about the person. */
+  erased: boolean;
   suspended: boolean;
 }
 

@@ -6,6 +6,7 @@ import type { Caller } from '#shared/http/caller.ts';
 import { type Identify, paramsOf } from '#shared/http/implement.ts';
 import { forbidden, Problem } from '#shared/problem.ts';
 import { isAllowed, whoMay } from './access.ts';
+import { sessionToken } from './web/session.ts';
 
 /** A revoked token must stop working within a second, on every replica. */
 const REMEMBER_MS = 750;
@@ -39,7 +40,7 @@ export function createCallers(accounts: Client<AccountsApi>): Callers {
     forget: () => remembered.clear(),
     async identify(request, { allow }) {
       if (allow === 'public') return null;
-      const token = bearerToken(request);
+      const token = bearerToken(request) ?? sessionToken(request);
       if (!token) throw new Problem(401, 'unauthenticated', 'Send a token as "Authorization: Bearer TOKEN".');
       const caller = await callerOf(token);
       if (!caller) throw new Problem(401, 'unauthenticated', 'This token is unknown, expired or revoked.');

@@ -15,13 +15,15 @@ import { createCallers } from './callers.ts';
 import { serveOpenApi } from './openapi.ts';
 import { proxy } from './proxy.ts';
 import { connectUpstream, type Upstream } from './upstream.ts';
+import { serveWeb } from './web/serve.ts';
 
 export async function start(): Promise<RunningService> {
   const secret = requiredSetting('SECRET');
   const connect = (service: Backend): Upstream => connectUpstream(service, addressOf(service), secret);
   const [accounts, scheduler, storage] = [connect('accounts'), connect('scheduler'), connect('storage')];
   const upstreams = new Map(Object.entries({ accounts, scheduler, storage }));
-  const { identify, forget } = createCallers(peerClient<AccountsApi>(addressOf('accounts'), secret));
+  const accountsApi = peerClient<AccountsApi>(addressOf('accounts'), secret);
+  const { identify, forget } = createCallers(accountsApi);
 
   const app = createApp(createLogger('gateway'));
   app.addHook('onRequest', (request, reply, done) => {
@@ -29,6 +31,7 @@ export async function start(): Promise<RunningService> {
     done();
   });
   await serveOpenApi(app);
+  await serveWeb(app, { accounts: accountsApi, secret, identify, forget });
 
   implement(
     app,

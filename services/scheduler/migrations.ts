@@ -1,6 +1,8 @@
 import type { Migrations } from '#shared/db/migrate.ts';
 import { stateTablesMigration } from '#shared/db/state-tables.ts';
 import { outboxMigration } from '#shared/events/outbox.ts';
+import { capacityMigrations } from './capacity/tables.ts';
+import { engineMigrations } from './engines/tables.ts';
 import { jobsMigration } from './jobs/migration.ts';
 import { ledgerMigration } from './ledger/migration.ts';
 
@@ -9,4 +11,6 @@ export const migrations: Migrations = {
   state: stateTablesMigration,
   ledger: ledgerMigration,
   jobs: jobsMigration,
+  ...capacityMigrations,
+  ...engineMigrations,
 };

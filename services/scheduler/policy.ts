@@ -1,4 +1,5 @@
 import { type Account, accountsOf } from '#policy/accounts.ts';
+import type { Node } from '#policy/site/pools.ts';
 import { readSite, type Site } from '#policy/site.ts';
 import type { Course } from '#policy/state.ts';
 import { distinct, mustGet } from '#shared/collections.ts';
@@ -26,10 +27,20 @@ export interface Versions {
 export class PolicyCache {
   #current: { version: number; site: Site; loginGid: number; courses: Map<number, CoursePolicy> } | undefined;
 
+  #engineNodes: ReadonlyMap<string, Node[]> | undefined;
+
+  /** For an engine that knows its own nodes: they replace the site file's, by pool. */
+  useNodes(nodes: ReadonlyMap<string, Node[]> | undefined): void {
+    this.#engineNodes = nodes;
+    this.#current = undefined;
+  }
+
   async at(db: Db, versions: Versions): Promise<Policy> {
     if (!this.#current || this.#current.version < versions.site) {
       const { version, document, loginGid } = await db.selectFrom('site').selectAll().executeTakeFirstOrThrow();
-      this.#current = { version, site: readSite(document), loginGid, courses: new Map() };
+      const site = readSite(document);
+      for (const pool of site.pools.values()) pool.nodes = this.#engineNodes?.get(pool.name) ?? pool.nodes;
+      this.#current = { version, site, loginGid, courses: new Map() };
     }
     const { site, loginGid, courses } = this.#current;
     const stale = versions.courses.filter(({ id, version }) => (courses.get(id)?.version ?? 0) < version);

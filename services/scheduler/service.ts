@@ -2,8 +2,10 @@ import { schedulerOperations } from '#api/scheduler.ts';
 import { type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
 import { upsertRows } from '#shared/db/rows.ts';
 import { budgetHandlers } from './admission/routes.ts';
+import { capacityHandlers } from './capacity/routes.ts';
 import type { Context } from './context.ts';
-import { startLocalEngine } from './engines/local/engine.ts';
+import { engineHandlers } from './engines/routes.ts';
+import { startEngine } from './engines/start.ts';
 import { jobHandlers } from './jobs/routes.ts';
 import { migrations } from './migrations.ts';
 import { PolicyCache } from './policy.ts';
@@ -18,11 +20,13 @@ export const start = (): Promise<RunningService> =>
     publishesTo: ['accounts'],
     async assemble(parts: BackendParts<Tables>) {
       const context: Context = { ...parts, policies: new PolicyCache() };
-      const engine = startLocalEngine(context);
+      const engine = await startEngine(context);
       return {
         handlers: {
           ...budgetHandlers(context),
           ...jobHandlers(context, engine),
+          ...capacityHandlers(context, engine),
+          ...engineHandlers(context, engine),
         },
         events: {
           async state(change) {

@@ -5,6 +5,8 @@ import type { Resources } from '#policy/resources.ts';
 import type { Priority } from '#policy/site/job-types.ts';
 import type { StateTables } from '#policy/state.ts';
 import type { OutboxTable } from '#shared/events/outbox.ts';
+import type { CapacityTables } from './capacity/tables.ts';
+import type { EngineTables } from './engines/tables.ts';
 
 /** Running totals of one holder's hours in one pot. What the definition grants is read from the course. */
 interface BudgetTable {
@@ -100,7 +102,7 @@ interface RunTable {
   peakMemoryBytes: number | null;
 }
 
-export interface Tables extends StateTables {
+export interface Tables extends StateTables, CapacityTables, EngineTables {
   outbox: OutboxTable;
   budget: BudgetTable;
   ledger: LedgerTable;

@@ -38,6 +38,7 @@ export const stateTablesMigration = `
     uid bigint,
     gid bigint,
     host_home text,
+    erased boolean not null,
     suspended boolean not null
   );
   create index on person (login);

@@ -40,6 +40,7 @@ export async function findOrCreatePeople(
       uid,
       gid: host?.gid ?? uid,
       hostHome: host?.home ?? null,
+      erased: false,
       suspended: false,
     });
   }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { Finding } from '#api/finding.ts';
 import type { Wait } from '../planning/snapshot.ts';
 import type { Job } from '../tables.ts';
 
@@ -10,6 +11,8 @@ import type { Job } from '../tables.ts';
 export interface Engine {
   /** Whether jobs run as their own users. Where they cannot, only admins may submit. */
   readonly switchesUser: boolean;
+  /** What this engine enforces and what it cannot, for start-up and `GET /v1/engine`. */
+  findings(): Finding[];
   /** The site or a course has changed. Changes to jobs reach an engine through `JOBS_CHANNEL`. */
   wake(): void;
   waitOf(jobId: string): Wait | undefined;

@@ -49,6 +49,7 @@ export function startLocalEngine(context: Context): Engine {
 
   return {
     switchesUser: isRoot(),
+    findings: () => runner.findings,
     wake: loop.wake,
     waitOf: (jobId) => waits.get(jobId),
     async readOutput({ id, personId }, offsetBytes) {

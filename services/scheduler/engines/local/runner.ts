@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Finding } from '#api/finding.ts';
 import { indexBy, mustGet } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Context } from '../../context.ts';
@@ -15,6 +16,7 @@ const keyOf = ({ id, runCount }: Job): RunKey => ({ jobId: id, runNumber: runCou
 
 /** The local engine's hands: it turns planned starts into processes, stops them, and notices their ends. */
 export class Runner {
+  readonly findings: Finding[] = [];
   readonly #context: Context;
   readonly #launcher: Launcher;
 

@@ -7,7 +7,7 @@ function portNumber(text: string): number {
 }
 
 /** Commands that act on this machine. Each loads its code only when called, so that the others start fast. */
-export function addHostCommands(program: Command): void {
+export function addServerCommands(program: Command): void {
   program
     .command('up')
     .description('start everything on this machine and stay in the foreground')

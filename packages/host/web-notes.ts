@@ -1,0 +1,1 @@
+export const webNotes = async (_url: string, _adminToken: string): Promise<string[]> => [];

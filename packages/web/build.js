@@ -1,0 +1,1 @@
+// Bundles the pages into dist/web.

@@ -1,0 +1,3 @@
+import type { FastifyRequest } from 'fastify';
+
+export const sessionToken = (_request: FastifyRequest): string | undefined => undefined;
