@@ -1,0 +1,74 @@
+import { apiClient } from './api.ts';
+
+const serverOf = (login) => `/users/${encodeURIComponent(login)}/server`;
+
+/** The hub's REST API, with a token that may act for everyone. */
+export function hubApi(url, token) {
+  const api = apiClient(`${url}/hub/api`, token);
+
+  /** The events of a start as they come. The last has `ready` or `failed`. */
+  async function* progress(login) {
+    const response = await fetch(`${url}/hub/api${serverOf(login)}/progress`, {
+      headers: { authorization: `Bearer ${token}` },
+    });
+    if (!response.ok) throw new Error(`No progress for ${login}: ${await response.text()}`);
+    let unread = '';
+    for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
+      const lines = (unread + text).split('\n');
+      unread = lines.pop();
+      for (const line of lines) if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+    }
+  }
+
+  /** Asks for a server and returns the hub's answer, without waiting for the server. */
+  async function requestServer(login, options = undefined) {
+    await api.call('POST', `/users/${encodeURIComponent(login)}`);
+    return api.call('POST', serverOf(login), options);
+  }
+
+  /** Follows a start to its end, and returns its last event. */
+  async function outcome(login) {
+    for await (const event of progress(login)) if (event.ready || event.failed) return event;
+    throw new Error(`The progress of ${login}'s server broke off`);
+  }
+
+  return {
+    api,
+    progress,
+    requestServer,
+    outcome,
+
+    /** Starts a server, which must come up. */
+    async spawn(login, options = undefined) {
+      const { status, body } = await requestServer(login, options);
+      const end = status < 300 ? await outcome(login) : body;
+      if (!end.ready) throw new Error(`${login}'s server did not start: ${end.message}`);
+    },
+
+    /** The hub's record of a user's default server, if there is one. */
+    serverOf: async (login) => (await api.get(`/users/${encodeURIComponent(login)}`)).servers[''],
+    requestStop: (login) => api.call('DELETE', serverOf(login)),
+  };
+}
+
+/** Signs in as a browser would, and keeps the cookies. Redirects are returned, not followed. */
+export async function hubSession(url, login) {
+  const cookies = new Map();
+  async function request(path, form = undefined) {
+    const response = await fetch(new URL(path, url), {
+      redirect: 'manual',
+      headers: { cookie: [...cookies].map((pair) => pair.join('=')).join('; ') },
+      ...(form && { method: 'POST', body: new URLSearchParams({ ...form, _xsrf: cookies.get('_xsrf') }) }),
+    });
+    for (const cookie of response.headers.getSetCookie()) {
+      const [, name, value] = cookie.match(/^([^=]+)=([^;]*)/);
+      cookies.set(name, value);
+    }
+    return { status: response.status, location: response.headers.get('location'), body: await response.text() };
+  }
+
+  await request('/hub/login');
+  const { status } = await request('/hub/login', { username: login, password: 'any' });
+  if (status !== 302) throw new Error(`${login} could not sign in: ${status}`);
+  return { cookies, get: (path) => request(path), post: request };
+}
