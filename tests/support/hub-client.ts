@@ -1,3 +1,4 @@
+import { request as httpRequest } from 'undici';
 import { apiClient } from './api.ts';
 
 const serverOf = (login) => `/users/${encodeURIComponent(login)}/server`;
@@ -55,16 +56,21 @@ export function hubApi(url, token) {
 export async function hubSession(url, login) {
   const cookies = new Map();
   async function request(path, form = undefined) {
-    const response = await fetch(new URL(path, url), {
-      redirect: 'manual',
-      headers: { cookie: [...cookies].map((pair) => pair.join('=')).join('; ') },
-      ...(form && { method: 'POST', body: new URLSearchParams({ ...form, _xsrf: cookies.get('_xsrf') }) }),
+    // Not fetch: it always says that it is a script's request, and the hub gives its XSRF cookie to page views alone.
+    const { statusCode, headers, body } = await httpRequest(new URL(path, url), {
+      method: form ? 'POST' : 'GET',
+      headers: {
+        'sec-fetch-mode': 'navigate',
+        'content-type': 'application/x-www-form-urlencoded',
+        cookie: [...cookies].map((pair) => pair.join('=')).join('; '),
+      },
+      body: form && String(new URLSearchParams({ ...form, _xsrf: cookies.get('_xsrf') })),
     });
-    for (const cookie of response.headers.getSetCookie()) {
+    for (const cookie of [headers['set-cookie'] ?? []].flat()) {
       const [, name, value] = cookie.match(/^([^=]+)=([^;]*)/);
       cookies.set(name, value);
     }
-    return { status: response.status, location: response.headers.get('location'), body: await response.text() };
+    return { status: statusCode, location: headers.location, body: await body.text() };
   }
 
   await request('/hub/login');
