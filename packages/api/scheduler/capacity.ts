@@ -1,3 +1,5 @@
-import { operations } from '../operation.ts';
+import { forecastOperations } from './forecasts.ts';
+import { nodeOperations } from './nodes.ts';
+import { reservationOperations } from './reservations.ts';
 
-export const capacityOperations = operations({});
+export const capacityOperations = { ...nodeOperations, ...reservationOperations, ...forecastOperations };

@@ -27,3 +27,36 @@ export function suits(
 /** The models that a job may run on: the one it asked for, or else those its account allows. */
 export const modelsFor = (gpuModel: string | null, allowed: string[] | null): string[] | null =>
   gpuModel ? [gpuModel] : allowed;
+
+export const NOTHING: Demand = { cpus: 0, memoryBytes: 0, gpus: 0 };
+
+export const plus = (a: Demand, b: Demand): Demand => ({
+  cpus: a.cpus + b.cpus,
+  memoryBytes: a.memoryBytes + b.memoryBytes,
+  gpus: a.gpus + b.gpus,
+});
+
+export const less = (a: Demand, b: Demand): Demand => ({
+  cpus: a.cpus - b.cpus,
+  memoryBytes: a.memoryBytes - b.memoryBytes,
+  gpus: a.gpus - b.gpus,
+});
+
+export const times = ({ cpus, memoryBytes, gpus }: Demand, factor: number): Demand => ({
+  cpus: cpus * factor,
+  memoryBytes: memoryBytes * factor,
+  gpus: gpus * factor,
+});
+
+export const atLeastNothing = ({ cpus, memoryBytes, gpus }: Demand): Demand => ({
+  cpus: Math.max(0, cpus),
+  memoryBytes: Math.max(0, memoryBytes),
+  gpus: Math.max(0, gpus),
+});
+
+export const totalOf = (demands: readonly Demand[]): Demand => demands.reduce(plus, NOTHING);
+
+export function timesItFits(demand: Demand, room: Demand): number {
+  const by = (key: keyof Demand): number => (demand[key] === 0 ? Infinity : Math.floor(room[key] / demand[key]));
+  return Math.max(0, Math.min(by('cpus'), by('memoryBytes'), by('gpus')));
+}

@@ -47,3 +47,12 @@ export interface Plan {
   preemptions: { victimId: string; forJobId: string }[];
   waits: Map<string, Wait>;
 }
+
+/** Part or all of a node, set aside for a while. */
+export interface Hold {
+  node: string;
+  startsAtMs: number;
+  endsAtMs: number;
+  /** What is kept for which course. Null is maintenance, which keeps the whole node from everyone. */
+  seats: { courseId: number; amount: Demand } | null;
+}

@@ -1,0 +1,104 @@
+import { sql } from 'kysely';
+import Type from 'typebox';
+import type { NodeView, nodeOperations } from '#api/scheduler/nodes.ts';
+import type { Pool } from '#policy/site/pools.ts';
+import { upsertRows } from '#shared/db/rows.ts';
+import { audit } from '#shared/events/outbox.ts';
+import type { Origin } from '#shared/http/caller.ts';
+import type { Handlers } from '#shared/http/implement.ts';
+import { paginate } from '#shared/http/pages.ts';
+import { notFound } from '#shared/problem.ts';
+import type { Context } from '../context.ts';
+import type { Db } from '../tables.ts';
+import { currentSite } from './site.ts';
+import { loadCapacity } from './store.ts';
+import type { Outage } from './tables.ts';
+import { type NodeReport, reportNodes, reportPool } from './views.ts';
+
+const OUTAGE_AFTER = { drain: 'drained', fail: 'failed', resume: null } satisfies Record<string, Outage['kind'] | null>;
+
+function pageByName<T extends { name: string }>(
+  query: { limit?: number; cursor?: string },
+  items: T[],
+): Promise<{ items: T[]; next: string | null }> {
+  const sorted = items.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return paginate(
+    query,
+    Type.String(),
+    async ({ after = '', fetch }) => sorted.filter(({ name }) => name > after).slice(0, fetch),
+    ({ name }) => name,
+  );
+}
+
+async function nodeReporter(db: Db): Promise<(pool: Pool) => NodeReport[]> {
+  const now = new Date();
+  const [capacity, running] = await Promise.all([
+    loadCapacity(db, now),
+    db
+      .selectFrom('job')
+      .select(['resources', 'priority', 'courseId', 'run'])
+      .where('endedAt', 'is', null)
+      .where('state', '=', 'running')
+      .execute(),
+  ]);
+  return (pool) => reportNodes(pool, capacity, running, now.getTime());
+}
+
+/** The engine stops whatever is left of these runs, and reports them as lost. A cancelled job stays cancelled. */
+async function loseRunsOn(trx: Db, node: string): Promise<void> {
+  await trx
+    .updateTable('job')
+    .set({ stopRequest: 'lost' })
+    .where('endedAt', 'is', null)
+    .where('state', '=', 'running')
+    .where(sql<boolean>`run->>'node' = ${node} and stop_request is distinct from 'cancelled'`)
+    .execute();
+}
+
+export function nodeHandlers({ db, serially, policies }: Context): Handlers<typeof nodeOperations> {
+  async function change(node: string, verb: keyof typeof OUTAGE_AFTER, origin: Origin): Promise<NodeView> {
+    const { pools } = await currentSite(db, policies);
+    const pool = [...pools.values()].find(({ nodes }) => nodes.some(({ name }) => name === node));
+    if (!pool) throw notFound(`There is no node ${node}.`);
+    const kind = OUTAGE_AFTER[verb];
+    await serially(async (trx) => {
+      if (kind) await upsertRows(trx, 'outage', [{ node, kind, reason: origin.reason }], { key: ['node'] });
+      else await trx.deleteFrom('outage').where('node', '=', node).execute();
+      if (kind === 'failed') await loseRunsOn(trx, node);
+      await audit(trx, origin, { action: `node.${verb}`, subject: node });
+    });
+    return (await nodeReporter(db))(pool).find(({ name }) => name === node) as NodeView;
+  }
+
+  return {
+    async 'GET /v1/pools'({ query }) {
+      const [{ pools }, nodesOf, queues] = await Promise.all([
+        currentSite(db, policies),
+        nodeReporter(db),
+        db
+          .selectFrom('job')
+          .select(({ fn }) => ['pool', fn.countAll<number>().as('length')])
+          .where('endedAt', 'is', null)
+          .where('state', '=', 'waiting')
+          .groupBy('pool')
+          .execute(),
+      ]);
+      const waitingIn = ({ name }: Pool): number => queues.find(({ pool }) => pool === name)?.length ?? 0;
+      return pageByName(
+        query,
+        [...pools.values()].map((pool) => reportPool(pool, nodesOf(pool), waitingIn(pool))),
+      );
+    },
+
+    async 'GET /v1/nodes'({ query }) {
+      const [{ pools }, nodesOf] = await Promise.all([currentSite(db, policies), nodeReporter(db)]);
+      if (query.pool && !pools.has(query.pool)) throw notFound(`There is no pool ${query.pool}.`);
+      const asked = [...pools.values()].filter(({ name }) => name === (query.pool ?? name));
+      return pageByName(query, asked.flatMap(nodesOf));
+    },
+
+    'POST /v1/nodes/{name}/drain': ({ params, origin }) => change(params.name, 'drain', origin),
+    'POST /v1/nodes/{name}/fail': ({ params, origin }) => change(params.name, 'fail', origin),
+    'POST /v1/nodes/{name}/resume': ({ params, origin }) => change(params.name, 'resume', origin),
+  };
+}

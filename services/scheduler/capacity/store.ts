@@ -1,0 +1,40 @@
+import { indexBy } from '#shared/collections.ts';
+import type { Db } from '../tables.ts';
+import { isUnderWay } from './sessions.ts';
+import { type Booking, isReservation, type Outage } from './tables.ts';
+
+/** What admins have set aside from the site's nodes. */
+export interface Capacity {
+  outages: Map<string, Outage>;
+  /** The oldest first, each with the sessions that are not yet over. */
+  bookings: Booking[];
+}
+
+async function loadBookings(db: Db, now: Date): Promise<Booking[]> {
+  const bookings = await db.selectFrom('booking').selectAll().where('endsAt', '>', now).orderBy('id').execute();
+  return bookings.map((booking) => ({
+    ...booking,
+    sessions: booking.sessions.filter(({ endsAtMs }) => endsAtMs > now.getTime()),
+  }));
+}
+
+export async function loadCapacity(db: Db, now: Date): Promise<Capacity> {
+  const outages = await db.selectFrom('outage').selectAll().execute();
+  return { outages: indexBy(outages, ({ node }) => node), bookings: await loadBookings(db, now) };
+}
+
+export interface RuntimeException {
+  courseId: number;
+  jobType: string;
+  maxRuntimeSeconds: number;
+}
+
+/** The accounts whose `maxRuntime` is replaced at this moment, by a reservation's session. */
+export async function loadRuntimeExceptions(db: Db, now: Date): Promise<RuntimeException[]> {
+  return (await loadBookings(db, now))
+    .filter(isReservation)
+    .filter(({ sessions }) => sessions.some((session) => isUnderWay(session, now.getTime())))
+    .flatMap(({ seating: { courseId, jobType, maxRuntimeSeconds } }) =>
+      maxRuntimeSeconds === null ? [] : { courseId, jobType, maxRuntimeSeconds },
+    );
+}
