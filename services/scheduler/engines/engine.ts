@@ -1,7 +1,21 @@
 import type { Readable } from 'node:stream';
 import type { Finding } from '#api/finding.ts';
+import type { Difference } from '#api/scheduler/engine.ts';
 import type { Wait } from '../planning/snapshot.ts';
 import type { Job } from '../tables.ts';
+
+/** How far a cluster that keeps its own copy of the policy matches it. */
+export interface SyncStatus {
+  /** When all of it was last compared. */
+  lastSyncAt: Date | null;
+  differences: Difference[];
+  error: string | null;
+}
+
+export interface NodeState {
+  state: 'down' | 'drained';
+  reason: string;
+}
 
 /**
  * What puts jobs on machines. The tables say what should be: a waiting job is to be started, and one with a
@@ -17,6 +31,12 @@ export interface Engine {
   wake(): void;
   waitOf(jobId: string): Wait | undefined;
   readOutput(job: Job, offsetBytes: number): Promise<Readable | string>;
+  /** Only an engine that copies the policy elsewhere has one. */
+  syncStatus?(): SyncStatus | undefined;
+  /** The cluster's account names that a new course must not take. */
+  foreignAccounts?(): Promise<string[]>;
+  /** The nodes that the cluster itself holds to be unavailable. */
+  nodeStates?(): ReadonlyMap<string, NodeState>;
   /** Lets go of the machines. Running jobs go on. */
   stop(): Promise<void>;
 }
