@@ -10,6 +10,11 @@ export const Tag = Matching(
   '[a-z][a-z0-9_-]{0,23}',
   'up to 24 lower-case letters, digits, - or _, starting with a letter',
 );
+export const TeamName = Matching('[a-z0-9][a-z0-9_-]{0,31}', 'a lower-case name such as lanterns');
+export const Ending = Type.String({
+  format: 'ending',
+  'x-expected': 'a date such as 2027-09-19, an instant with its offset, or never',
+});
 const Budget = Matching(`unlimited|${DURATION_PATTERN}`, 'a duration such as 100h, or unlimited');
 const People = Type.Array(
   Matching(String.raw`${LOGIN_PATTERN}|[^@\s]{1,64}@[^@\s]{1,253}`, 'a login or a mail address'),
@@ -21,9 +26,7 @@ export const CourseDefinition = Closed({
   name: Text(200),
   kind: Type.Optional(Type.Enum(['course', 'project'])),
   term: Type.Optional(Text(64)),
-  ends: Type.Optional(
-    Type.String({ format: 'ending', 'x-expected': 'a date such as 2027-09-19, an instant with its offset, or never' }),
-  ),
+  ends: Type.Optional(Ending),
   expected: Type.Optional(
     Closed({
       students: Type.Integer({ minimum: 1, maximum: MAX_PEOPLE }),
@@ -35,12 +38,16 @@ export const CourseDefinition = Closed({
   budget: Budget,
   taBudget: Type.Optional(Budget),
   reserve: Type.Optional(Duration),
+  maxStudents: Type.Optional(
+    Type.Integer({ minimum: 0, maximum: MAX_PEOPLE, description: 'How large the TAs may make the class.' }),
+  ),
+  maxExtension: Type.Optional(Duration),
   jobTypes: Named(Closed({ ...overridableFields, budget: Type.Optional(Budget) }), Name, 1),
   pools: Type.Optional(Named(Closed({ perUser: PerUserDocument }))),
   teams: Type.Optional(
     Closed({
       size: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_PEOPLE })),
-      members: Type.Optional(Named(People, Matching('[a-z0-9][a-z0-9_-]{0,31}', 'a lower-case name such as lanterns'))),
+      members: Type.Optional(Named(People, TeamName)),
     }),
   ),
   folder: Type.Optional(Closed({ quota: Size })),

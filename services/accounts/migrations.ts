@@ -8,6 +8,7 @@ export const migrations: Migrations = {
   accounts: `
     create unique index on person (login);
     create unique index on person (uid) where host_home is null;
+    create index on person (uid);
     create table counter (name text primary key, last bigint not null);
     create table definition (course_id integer primary key references course, digest text not null);
     create table token (
@@ -17,6 +18,8 @@ export const migrations: Migrations = {
       name text not null,
       login text,
       created_at timestamptz not null default now(),
+      is_personal boolean not null default false,
+      expires_at timestamptz,
       revoked_at timestamptz
     );
     create table audit (

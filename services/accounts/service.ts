@@ -1,7 +1,9 @@
-import { accountsOperations } from '#api/accounts.ts';
+import { siteOperations } from '#api/accounts/site.ts';
+import { tokenOperations } from '#api/accounts/tokens.ts';
 import { type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
 import { insertRows } from '#shared/db/rows.ts';
 import { setting } from '#shared/settings.ts';
+import { courseOperations } from './courses/first.ts';
 import { courseHandlers } from './courses/routes.ts';
 import { migrations } from './migrations.ts';
 import { siteHandlers } from './site/routes.ts';
@@ -13,7 +15,7 @@ export const start = (): Promise<RunningService> =>
   startBackend({
     name: 'accounts',
     migrations,
-    operations: accountsOperations,
+    operations: { ...siteOperations, ...tokenOperations, ...courseOperations },
     publishesTo: ['scheduler', 'storage'],
     async assemble(parts: BackendParts<Tables>) {
       const adminToken = setting('ADMIN_TOKEN');

@@ -1,4 +1,4 @@
-import type { Generated, Kysely } from 'kysely';
+import type { Generated, Kysely, Selectable } from 'kysely';
 import type { AuditEntry } from '#api/events.ts';
 import type { Role } from '#api/operation.ts';
 import type { StateTables } from '#policy/state.ts';
@@ -16,9 +16,12 @@ export interface Tables extends StateTables {
     name: string;
     login: string | null;
     createdAt: Generated<Date>;
+    isPersonal: Generated<boolean>;
+    expiresAt: Date | null;
     revokedAt: Date | null;
   };
   audit: AuditEntry;
 }
 
 export type Db = Kysely<Tables>;
+export type Token = Selectable<Tables['token']>;

@@ -1,7 +1,25 @@
-import Type from 'typebox';
-import { CalendarDate, Closed, Matching, Name, Named, Text } from '../fields.ts';
+import Type, { type Static } from 'typebox';
+import { CalendarDate, Closed, Login, Matching, Name, Named, PositiveDuration, Text } from '../fields.ts';
 
 const UnixId = Type.Integer({ minimum: 1000, maximum: 2 ** 31 - 1 });
+const AbsolutePath = Matching(String.raw`/[^\n:]{0,1000}`, 'an absolute path');
+const Attribute = Matching('[A-Za-z][A-Za-z0-9-]{0,63}', 'an LDAP attribute such as uid');
+const Address = Matching(String.raw`[^@\s<>,;"]{1,64}@[A-Za-z0-9.-]{1,253}`, 'a mail address');
+
+/** The bind password is the setting BURSAR_LDAP_PASSWORD, since every service keeps a copy of the site file. */
+const DirectoryDocument = Closed({
+  url: Matching(String.raw`ldaps?://[A-Za-z0-9.:\[\]-]{1,300}/?`, 'a URL such as ldaps://ldap.example.edu'),
+  base: Text(1000),
+  bindDn: Type.Optional(Text(1000)),
+  startTls: Type.Optional(Type.Boolean({ description: 'On for ldap:// unless set to false.' })),
+  caFile: Type.Optional(AbsolutePath),
+  loginAttribute: Type.Optional(Attribute),
+  mailAttribute: Type.Optional(Attribute),
+  membership: Type.Optional(Type.Enum(['memberOf', 'member', 'uniqueMember', 'memberUid'])),
+  timeout: Type.Optional(PositiveDuration),
+  checkEvery: Type.Optional(PositiveDuration),
+});
+export type DirectoryDocument = Static<typeof DirectoryDocument>;
 
 /** The site file's keys about people and the calendar. */
 export const peopleFields = {
@@ -11,7 +29,16 @@ export const peopleFields = {
     }),
   ),
   idRange: Type.Optional(Closed({ first: UnixId, last: UnixId }, 'The uids and gids that Bursar may hand out.')),
+  knownLogin: Type.Optional(Login),
   loginGroup: Type.Optional(Name),
+  loginShell: Type.Optional(AbsolutePath),
   mailDomains: Type.Optional(Type.Array(Matching('[A-Za-z0-9.-]{1,253}', 'a domain such as example.edu'))),
+  directory: Type.Optional(DirectoryDocument),
+  mail: Type.Optional(
+    Closed({
+      from: Address,
+      admins: Type.Optional(Type.Array(Address, { maxItems: 100, description: 'Who is told of requests to review.' })),
+    }),
+  ),
   terms: Type.Optional(Named(Closed({ starts: Type.Optional(CalendarDate), holidaysEnd: CalendarDate }), Text(64))),
 };

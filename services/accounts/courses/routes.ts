@@ -1,5 +1,4 @@
 import Type from 'typebox';
-import type { CourseView, courseOperations } from '#api/accounts/courses.ts';
 import { accountNames } from '#policy/accounts.ts';
 import { type Course, hasPassed } from '#policy/state.ts';
 import type { BackendParts } from '#shared/backend.ts';
@@ -8,6 +7,7 @@ import { paginate } from '#shared/http/pages.ts';
 import { courseSubject, DELIVERY_WAIT_MS } from '../changes.ts';
 import type { Tables } from '../tables.ts';
 import { createCourse } from './create.ts';
+import type { CourseView, courseOperations } from './first.ts';
 import { loadCourse } from './store.ts';
 
 function viewOf(course: Course, now: Date): CourseView {

@@ -7,10 +7,13 @@ import { commitChange, DELIVERY_WAIT_MS } from '../changes.ts';
 import { dispenser, takeNumber } from '../counters.ts';
 import { allocateUnixIds } from '../identity/unix-ids.ts';
 import type { Tables } from '../tables.ts';
+import { offerOf } from './offer.ts';
 import { findSite, loadSite } from './store.ts';
 
 export const siteHandlers = ({ db, serially, relay }: BackendParts<Tables>): Handlers<typeof siteOperations> => ({
   'GET /v1/site': async () => (await loadSite(db)).document,
+
+  'GET /v1/site/offer': async () => offerOf((await loadSite(db)).document, new Date()),
 
   async 'PUT /v1/site'({ body: document, query, origin, reply }) {
     const errors = checkSite(document);
@@ -26,6 +29,6 @@ export const siteHandlers = ({ db, serially, relay }: BackendParts<Tables>): Han
       return true;
     });
     if (!query.dryRun && !(await relay.delivered('site', DELIVERY_WAIT_MS))) reply.code(202);
-    return { changed };
+    return { changed, changes: [], movedEnds: [], diff: [] };
   },
 });

@@ -1,0 +1,79 @@
+import Type, { type Static } from 'typebox';
+import { Closed, Instant, Nullable } from '#policy/fields.ts';
+import { dryRun, operations, Page, pageQuery, reason } from '../operation.ts';
+import { MAY_ANSWER_202, MemberRole } from './changes.ts';
+import { CourseState } from './courses.ts';
+
+export const PersonView = Type.Object({
+  login: Type.String(),
+  state: Type.Enum(['active', 'pending', 'suspended', 'ended'], {
+    description: 'pending: the host does not know the login yet. ended: no membership lasts.',
+  }),
+  uid: Nullable(Type.Integer()),
+  gid: Nullable(Type.Integer()),
+  mail: Nullable(Type.String()),
+  accessEndsAt: Nullable(Type.String({ ...Instant, description: 'When the last membership ends. Null is never.' })),
+  courses: Type.Array(
+    Type.Object({
+      tag: Type.String(),
+      name: Type.String(),
+      role: MemberRole,
+      team: Nullable(Type.String()),
+      state: Type.Enum([...CourseState.enum, 'left'], { description: 'For this person, extensions included.' }),
+      endsAt: Nullable(Instant),
+    }),
+  ),
+});
+export type PersonView = Static<typeof PersonView>;
+
+const Erased = Type.Object({ pseudonym: Type.String() });
+
+export const peopleOperations = operations({
+  'GET /v1/users': {
+    summary: 'Look people up',
+    allow: ['provisioner'],
+    query: Closed({
+      ...pageQuery,
+      search: Type.Optional(Type.String({ maxLength: 320, description: 'The start of a login, or a whole address.' })),
+    }),
+    response: { 200: Page(PersonView) },
+  },
+  'GET /v1/users/{login}': {
+    summary: "Read a person's courses and when their access ends",
+    description: '404 for someone who has never been in a course.',
+    allow: ['provisioner', 'spawner', 'self'],
+    response: { 200: PersonView },
+  },
+  'PUT /v1/users/{login}/suspension': {
+    summary: 'Suspend a person',
+    description: `They cannot log in, start jobs or act as a TA. ${MAY_ANSWER_202}`,
+    allow: [],
+    query: Closed({ dryRun, reason }),
+    response: { 200: PersonView, 202: PersonView },
+  },
+  'DELETE /v1/users/{login}/suspension': {
+    summary: 'Resume a person',
+    allow: [],
+    query: Closed({ dryRun, reason }),
+    response: { 200: PersonView, 202: PersonView },
+  },
+  'DELETE /v1/users/{login}': {
+    summary: "Erase a former member's personal data",
+    description: 'Totals stay, under a pseudonym. It cannot be undone, and is refused while a membership lasts.',
+    allow: [],
+    query: Closed({ dryRun, reason }),
+    response: { 200: Erased, 202: Erased },
+  },
+  'GET /v1/identity/passwd': {
+    summary: "Bursar's users, in the format of /etc/passwd",
+    allow: ['provisioner', 'spawner'],
+    produces: 'text/plain',
+    response: { 200: Type.String() },
+  },
+  'GET /v1/identity/group': {
+    summary: "Bursar's groups, in the format of /etc/group",
+    allow: ['provisioner', 'spawner'],
+    produces: 'text/plain',
+    response: { 200: Type.String() },
+  },
+});
