@@ -10,7 +10,7 @@ export const start = (): Promise<RunningService> =>
   startBackend({
     name: 'storage',
     migrations,
-    operations: storageOperations,
+    operations: { 'GET /v1/users/{login}/storage': storageOperations['GET /v1/users/{login}/storage'] },
     publishesTo: ['accounts', 'scheduler'],
     assemble: async ({ db, serially, stateDir }: BackendParts<Tables>) => ({
       handlers: usageHandlers(db),

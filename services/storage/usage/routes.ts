@@ -2,7 +2,7 @@ import type { usageOperations } from '#api/storage/usage.ts';
 import type { Handlers } from '#shared/http/implement.ts';
 import type { Db } from '../tables.ts';
 
-export const usageHandlers = (db: Db): Handlers<typeof usageOperations> => ({
+export const usageHandlers = (db: Db): Pick<Handlers<typeof usageOperations>, 'GET /v1/users/{login}/storage'> => ({
   async 'GET /v1/users/{login}/storage'({ params }) {
     const person = db.selectFrom('person').select('id').where('login', '=', params.login);
     const courses = db
@@ -21,6 +21,22 @@ export const usageHandlers = (db: Db): Handlers<typeof usageOperations> => ({
       )
       .orderBy('path')
       .execute();
-    return { items, next: null };
+    const unmeasured = {
+      user: null,
+      course: null,
+      team: null,
+      state: 'live',
+      custody: 'full',
+      quotaBytes: null,
+      usedBytes: null,
+      measuredAt: null,
+      enforced: false,
+      exceptionUntil: null,
+      endsAt: null,
+      deleteAfter: null,
+      hold: null,
+      problem: null,
+    } as const;
+    return { items: items.map((item) => ({ id: item.path, ...item, ...unmeasured })), next: null };
   },
 });
