@@ -6,6 +6,7 @@ import { capacityHandlers } from './capacity/routes.ts';
 import type { Context } from './context.ts';
 import { engineHandlers } from './engines/routes.ts';
 import { startEngine } from './engines/start.ts';
+import { internalHandlers } from './jobs/internal-routes.ts';
 import { jobHandlers } from './jobs/routes.ts';
 import { migrations } from './migrations.ts';
 import { PolicyCache } from './policy.ts';
@@ -25,6 +26,7 @@ export const start = (): Promise<RunningService> =>
         handlers: {
           ...budgetHandlers(context),
           ...jobHandlers(context, engine),
+          ...internalHandlers(context),
           ...capacityHandlers(context, engine),
           ...engineHandlers(context, engine),
         },

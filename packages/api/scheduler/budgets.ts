@@ -15,9 +15,20 @@ export const BudgetView = Type.Object({
   heldSeconds: Type.Integer(),
   remainingSeconds: Nullable(Type.Integer({ description: 'Granted less used and held. Null is unlimited.' })),
   maxRuntimeSeconds: Type.Integer(),
+  mustState: Type.Optional(Type.Array(Type.String(), { description: 'What every job has to state, if anything.' })),
+  gpuModels: Type.Optional(Type.Array(Type.String(), { description: 'The models that a job may ask for, if any.' })),
   accessEndsAt: Nullable(Instant),
   canStart: Type.Boolean(),
-  refusal: Type.Optional(Type.Object({ code: Type.String(), detail: Type.String() }, { additionalProperties: true })),
+  refusal: Type.Optional(
+    Type.Object(
+      {
+        code: Type.String(),
+        detail: Type.String(),
+        canDisplace: Type.Optional(Type.Boolean({ description: 'A submit with `displace: true` would be accepted.' })),
+      },
+      { additionalProperties: true },
+    ),
+  ),
 });
 export type BudgetView = Static<typeof BudgetView>;
 
@@ -26,6 +37,16 @@ export const budgetOperations = operations({
     summary: "Check a person's budgets",
     description: 'One item per account, each saying whether a job would be accepted now, and if not, why.',
     allow: ['spawner', 'self'],
+    query: Closed(pageQuery),
+    response: { 200: Page(BudgetView) },
+  },
+});
+
+export const memberBudgetOperations = operations({
+  'GET /v1/courses/{tag}/members/{login}/budgets': {
+    summary: 'Say why a member can or cannot start',
+    description: "The member's own budget check, for this course alone.",
+    allow: ['ta'],
     query: Closed(pageQuery),
     response: { 200: Page(BudgetView) },
   },
