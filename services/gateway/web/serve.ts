@@ -1,11 +1,25 @@
 import type { FastifyInstance } from 'fastify';
 import type { AccountsApi } from '#api/accounts.ts';
 import type { Client } from '#api/request.ts';
+import { webOperations } from '#api/web.ts';
+import { implement } from '#shared/http/implement.ts';
 import type { Callers } from '../callers.ts';
+import { serveBundle } from './bundle.ts';
+import { createLinks } from './links.ts';
+import { readWebSettings } from './settings.ts';
+import { signInHandlers } from './sign-in.ts';
 
 export interface WebOptions extends Callers {
   accounts: Client<AccountsApi>;
   secret: string;
 }
 
-export async function serveWeb(_app: FastifyInstance, _options: WebOptions): Promise<void> {}
+/** Serves the pages, and the operations that sign people in to them. */
+export async function serveWeb(
+  app: FastifyInstance,
+  { accounts, secret, identify, forget }: WebOptions,
+): Promise<void> {
+  const links = createLinks(accounts, secret);
+  implement(app, webOperations, signInHandlers({ ...(await readWebSettings()), accounts, links, forget }), identify);
+  await serveBundle(app);
+}
