@@ -6,14 +6,13 @@ import { type Identity, outputPath } from './identity.ts';
 const TIMEOUT_MS = 60_000;
 
 /** Reads a job's output as its owner, who could have swapped the file for a link to anything. */
-export function readOutputAs(identity: Identity, jobId: string, offsetBytes: number): Readable {
-  const read = [
-    'dd',
-    `if=${outputPath(identity, jobId)}`,
-    `skip=${offsetBytes}`,
-    'iflag=nofollow,nonblock,skip_bytes',
-    'bs=64k',
-  ];
+export function readOutputAs(
+  identity: Identity,
+  jobId: string,
+  offsetBytes: number,
+  path: string = outputPath(identity, jobId),
+): Readable {
+  const read = ['dd', `if=${path}`, `skip=${offsetBytes}`, 'iflag=nofollow,nonblock,skip_bytes', 'bs=64k'];
   const [program, ...args] = asUser(identity, read);
   const child = spawn(program, args, {
     stdio: ['ignore', 'pipe', 'ignore'],

@@ -1,22 +1,23 @@
 import { resolve } from 'node:path';
 import type { Finding } from '#api/finding.ts';
 import { indexBy, mustGet } from '#shared/collections.ts';
-import { isAnyOf } from '#shared/db/rows.ts';
 import type { Context } from '../../context.ts';
-import { type RunStart, startRuns } from '../../jobs/runs.ts';
+import { startRuns } from '../../jobs/runs.ts';
 import { type RunEnd, runLimitSeconds } from '../../ledger/settle.ts';
 import type { Plan } from '../../planning/snapshot.ts';
 import type { Policy } from '../../policy.ts';
 import type { Job } from '../../tables.ts';
 import { environmentOf } from '../environment.ts';
-import { loadIdentities } from '../identity.ts';
 import { Launcher, type RunKey } from './launcher.ts';
+import { type PutOff, prepareStarts } from './prepare.ts';
 
 const keyOf = ({ id, runCount }: Job): RunKey => ({ jobId: id, runNumber: runCount });
 
 /** The local engine's hands: it turns planned starts into processes, stops them, and notices their ends. */
 export class Runner {
   readonly findings: Finding[] = [];
+  /** Resolves once `findings` says what this host enforces. */
+  readonly ready = Promise.resolve();
   readonly #context: Context;
   readonly #launcher: Launcher;
 
@@ -26,52 +27,35 @@ export class Runner {
   }
 
   /** A process starts only after its run has committed, so no run can happen unrecorded or twice. */
-  async start(starts: Plan['starts'], policy: Policy): Promise<void> {
-    if (starts.length === 0) return;
-    const { serially, stateDir, log } = this.#context;
+  async start(starts: Plan['starts'], policy: Policy): Promise<PutOff[]> {
+    if (starts.length === 0) return [];
+    const { serially, log } = this.#context;
+    const { ready, putOff } = await prepareStarts(this.#context, starts, policy);
     const now = new Date();
-    const runs = starts.map(
-      ({ jobId, node, gpuSlots }): RunStart => ({
-        jobId,
-        run: { node, gpuSlots, startedAtMs: now.getTime(), endpoint: null },
-      }),
-    );
-    const { jobs, submissions, identities } = await serially(async (trx) => {
-      const jobs = await startRuns(trx, runs, now);
-      const rows = await trx
-        .selectFrom('submission')
-        .selectAll()
-        .where(
-          isAnyOf(
-            'number',
-            jobs.map(({ number }) => number),
-          ),
-        )
-        .execute();
-      const identities = await loadIdentities(
-        trx,
-        policy,
-        stateDir,
-        jobs.map(({ personId }) => personId),
-      );
-      return { jobs, submissions: indexBy(rows, ({ number }) => number), identities };
-    });
+    const runs = ready.map(({ jobId, place }) => ({ jobId, run: { ...place, startedAtMs: now.getTime() } }));
+    const prepared = indexBy(ready, ({ jobId }) => jobId);
 
-    for (const job of jobs) {
-      const { command, script, workdir, env, requestId } = mustGet(submissions, job.number);
-      const identity = mustGet(identities, job.personId);
+    for (const job of await serially((trx) => startRuns(trx, runs, now))) {
+      const { identity, place, submission } = mustGet(prepared, job.id);
+      const { command, script, workdir, env, requestId } = submission;
+      const limitSeconds = runLimitSeconds(job);
       this.#launcher.start({
         ...keyOf(job),
         identity,
         command: command ?? [],
         script,
         workdir: resolve(identity.home, workdir ?? '.'),
-        env: { ...environmentOf(job, identity, env), CUDA_VISIBLE_DEVICES: job.run?.gpuSlots.join(',') ?? '' },
-        limitSeconds: runLimitSeconds(job),
+        env: environmentOf(job, identity, env, {
+          endsAtMs: now.getTime() + limitSeconds * 1000,
+          port: place.endpoint?.port,
+          visibleGpus: place.gpuSlots.join(','),
+        }),
+        limitSeconds,
         graceSeconds: job.graceSeconds,
       });
-      log.info({ requestId, ...keyOf(job), node: job.run?.node }, 'run started');
+      log.info({ requestId, ...keyOf(job), node: place.node }, 'run started');
     }
+    return putOff;
   }
 
   /** Passes on the stop requests of these running jobs. */
