@@ -1,7 +1,7 @@
 import Type, { type Static, type TObject, type TSchema } from 'typebox';
 import { Nullable } from '#policy/fields.ts';
 
-export const ROLES = ['admin', 'provisioner', 'spawner', 'monitor', 'user'] as const;
+export const ROLES = ['admin', 'provisioner', 'spawner', 'monitor', 'node', 'user'] as const;
 export type Role = (typeof ROLES)[number];
 
 /**

@@ -50,3 +50,6 @@ export function toHttpRequest(key: string, { params = {}, query = {}, body, head
     body: isFile ? body : JSON.stringify(body),
   };
 }
+
+/** What a MUNGE credential for Bursar carries. It is sent as `Authorization: Munge CREDENTIAL`. */
+export const MUNGE_PAYLOAD = 'bursar';

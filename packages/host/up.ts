@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { get } from 'node:http';
+import http from 'node:http';
+import https from 'node:https';
 import { type AddressInfo, createServer, isIPv6 } from 'node:net';
 import { join, resolve } from 'node:path';
 import type { AccountsApi } from '#api/accounts.ts';
@@ -9,7 +10,16 @@ import { readSiteFile } from '#shared/documents/site-file.ts';
 import { peerClient } from '#shared/http/peers.ts';
 import { shippedFile } from '#shared/package-root.ts';
 import { errorCode, misconfigured } from '#shared/problem.ts';
-import { addressOf, isRoot, type ServiceName, setting, stateDir } from '#shared/settings.ts';
+import {
+  addressOf,
+  environmentWithFilesRead,
+  isRoot,
+  ownAddress,
+  type ServiceName,
+  setting,
+  stateDir,
+  tlsSettings,
+} from '#shared/settings.ts';
 import { canReach, type HostAccount, serviceAccount } from './account.ts';
 import { exampleTour, loadExampleCourse } from './example.ts';
 import { stopSignal } from './serve.ts';
@@ -37,13 +47,17 @@ async function gatewayUrl({ host, port }: UpOptions): Promise<string> {
   await once(server, 'listening').catch((error) => {
     throw misconfigured(`Cannot listen on ${host} port ${port} (${errorCode(error)}). Choose another with --port.`);
   });
-  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  const url = `${tlsSettings() ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   await once(server.close(), 'close');
   return url;
 }
 
 async function answersReady(address: string): Promise<boolean> {
-  const request = address.startsWith('/') ? get({ socketPath: address, path: '/readyz' }) : get(`${address}/readyz`);
+  const path = '/readyz';
+  // The certificate names the public host, not the address that is probed, and nothing secret is sent.
+  const request = address.startsWith('/')
+    ? http.get({ socketPath: address, path })
+    : (address.startsWith('https') ? https : http).get(address, { path, rejectUnauthorized: false });
   const [response] = await once(request, 'response');
   return response.resume().statusCode === 200;
 }
@@ -84,7 +98,7 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   const secret = setting('SECRET') ?? keptSecret(join(dir, 'service.secret'));
   const tokenFile = join(dir, 'admin.token');
   const env = {
-    ...process.env,
+    ...environmentWithFilesRead(),
     BURSAR_DIR: dir,
     BURSAR_SECRET: secret,
     BURSAR_GATEWAY_URL: url,
@@ -96,7 +110,7 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
     command: [process.execPath, ENTRY, 'serve', name],
     env: { ...env, ...extraEnv },
     account: runsAs,
-    isReady: () => answersReady(name === 'gateway' ? url : addressOf(name, dir)),
+    isReady: () => answersReady(name === 'gateway' ? url : ownAddress(name, dir)),
   });
   const lesser = unprivileged(account);
   await startTogether(

@@ -4,6 +4,7 @@ import { type Kysely, sql } from 'kysely';
 import { register } from 'prom-client';
 import { monitoringOperations } from '#api/monitoring.ts';
 import type { Operations } from '#api/operation.ts';
+import { outboxOperations } from '#api/outbox.ts';
 import type { Client } from '#api/request.ts';
 import { connectionOptions, openDatabase } from './db/database.ts';
 import { listenForNotifications, type Notifications } from './db/listen.ts';
@@ -13,6 +14,7 @@ import { consumeEvents, type EventHandlers } from './events/consumer.ts';
 import type { OutboxTable } from './events/outbox.ts';
 import { connectRedis } from './events/redis.ts';
 import { type Relay, startRelay } from './events/relay.ts';
+import { measureOutbox, outboxHandlers } from './events/undelivered.ts';
 import { createApp, listen } from './http/app.ts';
 import { CALLER_HEADER, type Caller, verifyCaller } from './http/caller.ts';
 import { type Handlers, implement } from './http/implement.ts';
@@ -105,6 +107,8 @@ export async function startBackend<
   const identify = (request: FastifyRequest): Caller | null => signedCaller(secret, request);
   implement(app, operations, handlers, identify);
   implement(app, monitoringOperations, { 'GET /metrics': () => register.metrics() }, identify);
+  implement(app, outboxOperations, outboxHandlers(name, outboxDb, relay), identify);
+  measureOutbox(outboxDb);
   app.get('/readyz', async () => {
     await sql`select`.execute(db);
     if (redis.status !== 'ready') throw unavailable('Redis is out of reach, so events wait.');

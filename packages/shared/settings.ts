@@ -32,8 +32,24 @@ export function stateDir(): string {
 
 export const socketDir = (dir: string): string => join(dir, 'sockets');
 
-/** Where a service answers: an `http://HOST:PORT` URL, or the path of a Unix socket. */
+/** Where a service answers: an `http://HOST:PORT` URL, or the path of a Unix socket. Commas separate replicas. */
 export function addressOf(service: ServiceName, dir: string = stateDir()): string {
   const usual = service === 'gateway' ? `http://127.0.0.1:${DEFAULT_PORT}` : join(socketDir(dir), `${service}.sock`);
   return setting(`${service.toUpperCase()}_URL`) ?? usual;
 }
+
+/** The gateway's certificate and key, where it speaks TLS itself. */
+export function tlsSettings(): { cert: string; key: string } | undefined {
+  const cert = setting('TLS_CERT');
+  return cert ? { cert, key: requiredSetting('TLS_KEY') } : undefined;
+}
+
+/** The environment with each `BURSAR_NAME_FILE` read, for a service that may not have the right to read it. */
+export function environmentWithFilesRead(): NodeJS.ProcessEnv {
+  const names = Object.keys(process.env).flatMap((key) => key.match(/^BURSAR_(.+)_FILE$/)?.[1] ?? []);
+  return { ...process.env, ...Object.fromEntries(names.map((name) => [`BURSAR_${name}`, setting(name)])) };
+}
+
+/** Where a service listens: at `BURSAR_LISTEN`, or else where the others look for its first replica. */
+export const ownAddress = (service: ServiceName, dir?: string): string =>
+  setting('LISTEN') ?? addressOf(service, dir).replace(/,.*/, '');

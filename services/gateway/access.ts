@@ -5,6 +5,7 @@ const WHO: Record<Grant, string> = {
   provisioner: 'a provisioner',
   spawner: 'a spawner',
   monitor: 'a monitor',
+  node: 'a cluster node',
   user: 'a user',
   self: 'the person it is about',
   ta: "the course's TAs",

@@ -6,6 +6,9 @@ import type { Caller } from '#shared/http/caller.ts';
 import { type Identify, paramsOf } from '#shared/http/implement.ts';
 import { forbidden, Problem } from '#shared/problem.ts';
 import { isAllowed, whoMay } from './access.ts';
+import { tooManyRequests } from './fairness.ts';
+import { uidOf } from './munge.ts';
+import { Turns } from './turns.ts';
 import { sessionToken } from './web/session.ts';
 
 /** A revoked token must stop working within a second, on every replica. */
@@ -18,33 +21,61 @@ export interface Callers {
   forget(): void;
 }
 
-const bearerToken = ({ headers }: FastifyRequest): string | undefined =>
-  headers.authorization?.match(/^Bearer +([\x21-\x7e]{1,500})$/i)?.[1];
+const unauthenticated = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
 
 export function createCallers(accounts: Client<AccountsApi>): Callers {
-  const remembered = new LRUCache<string, Promise<{ caller: Caller | null }>>({
-    max: MAX_REMEMBERED,
-    ttl: REMEMBER_MS,
-  });
+  const answers = new LRUCache<string, Promise<Caller | null>>({ max: MAX_REMEMBERED, ttl: REMEMBER_MS });
+  // Made-up credentials queue behind each other, and never ahead of a token that was good the last time.
+  const goodBefore = new LRUCache<string, true>({ max: MAX_REMEMBERED });
+  const strangers = new Turns({ atOnce: 8, waiting: 2000 });
 
-  async function callerOf(token: string): Promise<Caller | null> {
-    let answer = remembered.get(token);
+  async function asStranger({ ip }: FastifyRequest, ask: () => Promise<Caller | null>): Promise<Caller | null> {
+    const giveBack = await strangers.take(ip);
+    if (!giveBack) throw tooManyRequests();
+    return ask().finally(giveBack);
+  }
+
+  async function askAbout(token: string): Promise<Caller | null> {
+    const { caller } = await accounts('POST /internal/callers', { body: { token } });
+    if (caller) goodBefore.set(token, true);
+    else goodBefore.delete(token);
+    return caller;
+  }
+
+  async function byToken(request: FastifyRequest, token: string): Promise<Caller> {
+    let answer = answers.get(token);
     if (!answer) {
-      answer = accounts('POST /internal/callers', { body: { token } });
-      remembered.set(token, answer);
+      answer = goodBefore.get(token) ? askAbout(token) : asStranger(request, () => askAbout(token));
+      answers.set(token, answer);
     }
-    return (await answer).caller;
+    const caller = await answer;
+    if (!caller) throw unauthenticated('This token is unknown, expired or revoked.');
+    return caller;
+  }
+
+  async function byMunge(request: FastifyRequest, credential: string): Promise<Caller> {
+    const ask = async (): Promise<Caller | null> =>
+      (await accounts('POST /internal/callers', { body: { uid: await uidOf(credential) } })).caller;
+    const caller = await asStranger(request, ask);
+    if (!caller) throw unauthenticated('Your login is in no course on this cluster. Ask a TA to add you.');
+    return caller;
+  }
+
+  function callerOf(request: FastifyRequest): Promise<Caller> {
+    const [, scheme, credential] =
+      request.headers.authorization?.match(/^(Bearer|Munge) +([\x21-\x7e]{1,1000})$/i) ?? [];
+    if (credential && scheme?.toLowerCase() === 'munge') return byMunge(request, credential);
+    const token = credential ?? sessionToken(request);
+    if (!token) throw unauthenticated('Send a token as "Authorization: Bearer TOKEN".');
+    return byToken(request, token);
   }
 
   return {
-    forget: () => remembered.clear(),
+    forget: () => answers.clear(),
     async identify(request, { allow }) {
       if (allow === 'public') return null;
-      const token = bearerToken(request) ?? sessionToken(request);
-      if (!token) throw new Problem(401, 'unauthenticated', 'Send a token as "Authorization: Bearer TOKEN".');
-      const caller = await callerOf(token);
-      if (!caller) throw new Problem(401, 'unauthenticated', 'This token is unknown, expired or revoked.');
       if (allow === 'services') throw forbidden("This is for Bursar's own services.");
+      const caller = await callerOf(request);
       if (!isAllowed(allow, caller, paramsOf(request))) throw forbidden(whoMay(allow));
       return caller;
     },

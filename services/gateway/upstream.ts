@@ -1,51 +1,70 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Dispatcher, Pool } from 'undici';
 import { CALLER_HEADER, REQUEST_ID_HEADER, signCaller } from '#shared/http/caller.ts';
+import { inTurn } from '#shared/http/replicas.ts';
 import { unavailable } from '#shared/problem.ts';
 import type { Backend } from '#shared/settings.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 const READY_TIMEOUT_MS = 2000;
+/** A service with this many unanswered requests is stuck or swamped, and more would only wait longer. */
+const MAX_UNANSWERED = 1000;
 const REQUEST_HEADERS = ['content-type', 'accept', 'idempotency-key', 'last-event-id'];
-const RESPONSE_HEADERS = ['content-type', 'content-disposition', 'retry-after', 'location'];
+const RESPONSE_HEADERS = ['content-type', 'content-disposition', 'retry-after', 'location', 'x-accel-buffering'];
 
 /** One service behind the gateway. */
 export interface Upstream {
   /** Sends the request on with its caller signed, to `path` if that is given. */
   send(request: FastifyRequest, path?: string): Promise<Dispatcher.ResponseData>;
   isReady(): Promise<boolean>;
-  close(): Promise<void>;
+  close(): Promise<unknown>;
 }
 
-export function connectUpstream(service: Backend, address: string, secret: string): Upstream {
+function openPool(service: Backend, address: string): Pool {
   // Streams of job changes may be silent for long, so only the wait for an answer's head is limited.
   const timeouts = { headersTimeout: ANSWER_TIMEOUT_MS, bodyTimeout: 0 };
-  const pool = address.startsWith('/')
+  return address.startsWith('/')
     ? new Pool(`http://${service}`, { ...timeouts, connect: { socketPath: address } })
     : new Pool(address, timeouts);
+}
+
+async function isReady(pool: Pool): Promise<boolean> {
+  const answer = await pool
+    .request({ method: 'GET', path: '/readyz', headersTimeout: READY_TIMEOUT_MS })
+    .catch(() => {});
+  await answer?.body.dump();
+  return answer?.statusCode === 200;
+}
+
+/** `addresses` has one address for each replica, with commas between them. */
+export function connectUpstream(service: Backend, addresses: string, secret: string): Upstream {
+  const pools = addresses.split(',').map((address) => openPool(service, address));
+  const withReplica = inTurn(pools);
+  let unanswered = 0;
 
   return {
     async send({ method, url, headers: given, body, caller, id, log }, path = url) {
+      if (unanswered >= MAX_UNANSWERED)
+        throw unavailable(`Bursar's ${service} service is overloaded. Try again in a moment.`);
       const headers: Record<string, string | string[]> = {
         [CALLER_HEADER]: signCaller(secret, caller),
         [REQUEST_ID_HEADER]: id,
       };
       for (const name of REQUEST_HEADERS) if (given[name] !== undefined) headers[name] = given[name];
+      unanswered++;
       try {
-        return await pool.request({ method, path, headers, body: body instanceof Uint8Array ? body : null });
+        return await withReplica((pool) =>
+          pool.request({ method, path, headers, body: body instanceof Uint8Array ? body : null }),
+        );
       } catch (error) {
         log.warn({ err: error, upstream: service }, 'service did not answer');
         throw unavailable(`Bursar's ${service} service did not answer. Try again in a moment.`);
+      } finally {
+        unanswered--;
       }
     },
-    async isReady() {
-      const answer = await pool
-        .request({ method: 'GET', path: '/readyz', headersTimeout: READY_TIMEOUT_MS })
-        .catch(() => {});
-      await answer?.body.dump();
-      return answer?.statusCode === 200;
-    },
-    close: () => pool.destroy(),
+    isReady: async () => (await Promise.all(pools.map(isReady))).includes(true),
+    close: () => Promise.all(pools.map((pool) => pool.destroy())),
   };
 }
 
@@ -54,7 +73,7 @@ export async function relayAnswer(
   { statusCode, headers, body }: Dispatcher.ResponseData,
   reply: FastifyReply,
 ): Promise<FastifyReply> {
-  reply.code(statusCode);
+  reply.code(statusCode).header('cache-control', 'no-store');
   for (const name of RESPONSE_HEADERS) if (headers[name] !== undefined) reply.header(name, headers[name]);
   // An answer of known length is small, and cheaper to pass on whole than as a stream.
   return reply.send(headers['transfer-encoding'] === undefined ? Buffer.from(await body.arrayBuffer()) : body);

@@ -1,5 +1,6 @@
 import type { FieldError } from '../fields.ts';
 import { readSite, type Site, type SiteDocument } from '../site.ts';
+import { checkStorage } from './storage.ts';
 
 function* checkNodes({ pools, engine }: Site): Generator<FieldError> {
   const seen = new Set<string>();
@@ -33,5 +34,5 @@ function* checkJobTypes({ jobTypes, pools, document }: Site): Generator<FieldErr
 /** Finds what a schema cannot: fields that contradict each other. */
 export function checkSite(document: SiteDocument): FieldError[] {
   const site = readSite(document);
-  return [...checkNodes(site), ...checkJobTypes(site)];
+  return [...checkNodes(site), ...checkJobTypes(site), ...checkStorage(document.storage)];
 }

@@ -1,11 +1,12 @@
 function isDate(text: string): boolean {
+  // Years from 1900 to 2999: others are typing errors, and leave no room for arithmetic.
   // Date rolls 30 February over into March, so the test is whether it reads back the same.
-  return /^[1-9]\d{3}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true;
+  return /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true;
 }
 
 function isInstant(text: string): boolean {
   const hasForm = /^.{10}[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)$/.test(text);
-  return hasForm && isDate(text.slice(0, 10)) && new Date(text).getUTCFullYear() <= 9999;
+  return hasForm && isDate(text.slice(0, 10)) && !Number.isNaN(Date.parse(text));
 }
 
 function isTimeZone(timeZone: string): boolean {

@@ -14,11 +14,13 @@ import { type Envelope, QUEUE_PREFIX } from './redis.ts';
 const BATCH = 200;
 /** A row still here after this long is offered again. BullMQ ignores it unless Redis has forgotten the job. */
 const REOFFER_MS = 2000;
+/** An event that used up its attempts gets more now and then, so that an outage heals without an admin. */
+const REOFFER_FAILED_MS = 30_000;
 const IDLE_MS = 10_000;
 const RECHECK_MS = 250;
 
 const jobOptions = {
-  attempts: 8,
+  attempts: 5,
   backoff: { type: 'exponential', delay: 250 },
   removeOnComplete: true,
   removeOnFail: true,
@@ -44,14 +46,17 @@ export interface RelayOptions {
 export function startRelay({ source, destinations, db, redis, notifications, log }: RelayOptions): Relay {
   const options = { connection: redis, prefix: QUEUE_PREFIX, streams: { events: { maxLen: 1000 } } };
   const queues = new Map(destinations.map((name) => [name, new Queue<Envelope>(name, options).on('error', () => {})]));
-  const watchers = destinations.map((name) => new QueueEvents(name, options).on('error', () => {}));
+  // From the start of the stream, so that a job that completes while a watcher connects is not missed.
+  const watchers = destinations.map((name) =>
+    new QueueEvents(name, { ...options, lastEventId: '0' }).on('error', () => {}),
+  );
   const settled = new EventEmitter().setMaxListeners(0);
   const completed: string[] = [];
   const failed: { id: string; error: string }[] = [];
 
   async function recordOutcomes(): Promise<void> {
     for (const { id, error } of failed.splice(0)) {
-      log.error({ eventId: id, error }, 'event failed for good');
+      log.error({ eventId: id, error }, 'event failed on every attempt');
       await db.updateTable('outbox').set({ failedAt: new Date(), error }).where('id', '=', id).execute();
     }
     if (completed.length === 0) return;
@@ -66,8 +71,9 @@ export function startRelay({ source, destinations, db, redis, notifications, log
     const rows = await db
       .selectFrom('outbox')
       .selectAll()
-      .where('failedAt', 'is', null)
-      .where(sql<boolean>`coalesce(relayed_at < ${new Date(Date.now() - REOFFER_MS)}, true)`)
+      .where(
+        sql<boolean>`relayed_at is null or relayed_at < now() - interval '1 ms' * case when failed_at is null then ${REOFFER_MS}::int else ${REOFFER_FAILED_MS} end`,
+      )
       .orderBy('relayedAt', (order) => order.asc().nullsFirst())
       .orderBy('createdAt')
       .limit(BATCH)
@@ -83,7 +89,7 @@ export function startRelay({ source, destinations, db, redis, notifications, log
       );
     }
     const ids = rows.map(({ id }) => id);
-    await db.updateTable('outbox').set({ relayedAt: new Date() }).where(isAnyOf('id', ids)).execute();
+    await db.updateTable('outbox').set({ relayedAt: sql`now()` }).where(isAnyOf('id', ids)).execute();
     return rows.length;
   }
 

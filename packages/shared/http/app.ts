@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Histogram } from 'prom-client';
 import { notFound } from '../problem.ts';
-import { addressOf, type ServiceName, setting } from '../settings.ts';
+import { ownAddress, type ServiceName } from '../settings.ts';
 import { REQUEST_ID_HEADER } from './caller.ts';
 import { MAX_BODY_BYTES, sendProblem } from './errors.ts';
 
@@ -21,10 +21,12 @@ function requestId({ headers }: IncomingMessage): string {
 }
 
 /** What all four services share: request ids, logs, problem documents, request metrics and /healthz. */
-export function createApp(log: FastifyBaseLogger): FastifyInstance {
+export function createApp(log: FastifyBaseLogger, tls?: { cert: string; key: string }): FastifyInstance {
   collectDefaultMetrics({ eventLoopMonitoringPrecision: 200 });
   const app = Fastify({
     loggerInstance: log,
+    // The cast keeps one type for both kinds of server, whose routes are the same.
+    ...({ https: tls } as object),
     disableRequestLogging: true,
     genReqId: requestId,
     requestIdLogLabel: 'requestId',
@@ -54,15 +56,18 @@ export function createApp(log: FastifyBaseLogger): FastifyInstance {
   return app;
 }
 
-/** Listens at `BURSAR_LISTEN`, or else where the other services look for this one. */
 export async function listen(app: FastifyInstance, service: ServiceName): Promise<void> {
-  const address = setting('LISTEN') ?? addressOf(service);
+  const address = ownAddress(service);
   if (address.startsWith('/')) {
     await rm(address, { force: true });
     // The socket's directory decides who may connect, since the services run as different users.
     await app.listen({ path: address, readableAll: true, writableAll: true });
   } else {
-    const { hostname, port } = new URL(address);
-    await app.listen({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || 80), backlog: 4096 });
+    const { hostname, port, protocol } = new URL(address);
+    await app.listen({
+      host: hostname.replace(/^\[|\]$/g, ''),
+      port: Number(port || (protocol === 'https:' ? 443 : 80)),
+      backlog: 4096,
+    });
   }
 }

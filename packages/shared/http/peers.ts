@@ -5,6 +5,7 @@ import type { ProblemDocument } from '#api/operation.ts';
 import { type Client, type HttpRequest, toHttpRequest } from '#api/request.ts';
 import { Problem } from '../problem.ts';
 import { CALLER_HEADER, REQUEST_ID_HEADER, SYSTEM, signCaller } from './caller.ts';
+import { inTurn } from './replicas.ts';
 
 const TIMEOUT_MS = 30_000;
 const agent = new Agent({ keepAlive: true, timeout: TIMEOUT_MS });
@@ -21,7 +22,8 @@ function send(address: string, { method, path, headers, body }: HttpRequest): Pr
 }
 
 /** Calls another service directly, as Bursar itself. A refusal is thrown as the same problem. */
-export function peerClient<Ops>(address: string, secret: string): Client<Ops> {
+export function peerClient<Ops>(addresses: string, secret: string): Client<Ops> {
+  const withReplica = inTurn(addresses.split(','));
   const call = async (key: string, input: Parameters<typeof toHttpRequest>[1]): Promise<unknown> => {
     const outgoing = toHttpRequest(key, input);
     const headers = {
@@ -29,7 +31,7 @@ export function peerClient<Ops>(address: string, secret: string): Client<Ops> {
       ...outgoing.headers,
       [CALLER_HEADER]: signCaller(secret, SYSTEM),
     };
-    const response = await send(address, { ...outgoing, headers });
+    const response = await withReplica((address) => send(address, { ...outgoing, headers }));
     const { statusCode = 500 } = response;
     if (statusCode === 204) {
       response.resume();
