@@ -12,7 +12,9 @@ export function apiClient(url, token) {
       },
       body: isRaw ? body : JSON.stringify(body),
     });
-    const text = await response.text();
+    // A stream of events never ends, so only its head is read here.
+    const isEndless = response.headers.get('content-type')?.includes('event-stream');
+    const text = isEndless ? await response.body.cancel() : await response.text();
     const isJson = response.headers.get('content-type')?.includes('json');
     return { status: response.status, headers: response.headers, body: isJson && text ? JSON.parse(text) : text };
   }

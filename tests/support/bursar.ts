@@ -54,6 +54,7 @@ export async function startBursar({
   if (site) writeFileSync(join(dir, 'site.yaml'), typeof site === 'string' ? site : stringify(site));
   const url = await launch(['--port', '0', ...(site ? ['--site', join(dir, 'site.yaml')] : []), ...args]);
   const admin = apiClient(url, readFileSync(join(dir, 'admin.token'), 'utf8').trim());
+  const databaseUrl = fullEnv.BURSAR_DATABASE_URL ?? `postgresql://bursar@/postgres?host=${dir}/sockets`;
   const pidOf = (name) => Number(readFileSync(join(dir, 'run', `${name}.pid`), 'utf8'));
   const ready = () => until('Bursar is ready', async () => (await admin.call('GET', '/readyz')).status === 200);
 
@@ -70,6 +71,7 @@ export async function startBursar({
     dir,
     url,
     admin,
+    databaseUrl,
     pidOf,
     ready,
     cancelUnfinished,
@@ -93,8 +95,7 @@ export async function startBursar({
 
     /** For what the API cannot show or arrange. Tables are named with their schema: `scheduler.job`. */
     async sql(text, values = []) {
-      const connectionString = fullEnv.BURSAR_DATABASE_URL ?? `postgresql://bursar@/postgres?host=${dir}/sockets`;
-      const client = new pg.Client({ connectionString });
+      const client = new pg.Client({ connectionString: databaseUrl }).on('error', () => {});
       await client.connect();
       return (await client.query(text, values).finally(() => client.end())).rows;
     },

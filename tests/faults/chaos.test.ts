@@ -1,0 +1,69 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { course, runUntilFile } from '../support/fixtures.ts';
+import { seeded } from '../support/random.ts';
+import { jobWhen, until } from '../support/wait.ts';
+import { audit } from './auditor.ts';
+import { faultsOf, recordEvents } from './faults.ts';
+import { startInstallation } from './installation.ts';
+import { site, startWorkload } from './workload.ts';
+
+const SEED = Number(process.env.BURSAR_TEST_SEED ?? 1);
+/** Over both runs. Each goes through every kind of fault at least once. */
+const FAULTS = Number(process.env.BURSAR_TEST_FAULTS ?? 0);
+
+test.each([
+  { name: 'one of each service', hasReplicas: false },
+  { name: 'two of each service', hasReplicas: true },
+])(
+  'with $name, no fault loses, repeats or overcharges anything',
+  { timeout: 400_000 + FAULTS * 10_000 },
+  async ({ hasReplicas }) => {
+    const installation = await startInstallation({ site, hasReplicas });
+    onTestFinished(() => installation.stop(), 120_000);
+    const { admin } = installation;
+    await recordEvents(installation);
+    await admin.post(
+      '/v1/courses',
+      course('steady', { budget: 'unlimited', jobTypes: { cpu: {} }, students: ['steady'] }),
+    );
+    const bystander = await admin.post('/v1/jobs', {
+      user: 'steady',
+      account: 'steady',
+      command: runUntilFile('done'),
+    });
+    await jobWhen(admin, bystander.id, 'running');
+
+    const random = seeded(SEED);
+    const kinds = faultsOf(installation, random);
+    const workload = startWorkload(installation, seeded(SEED + 1));
+    let count = 0;
+    do {
+      for (const [, inject] of random.shuffled(kinds)) {
+        await inject();
+        count++;
+        // Usually Bursar gets to recover and do some work. Sometimes the next fault comes on top.
+        if (random.between(0, 3) === 0) continue;
+        await installation.ready();
+        await pause(random.between(0, 600));
+      }
+    } while (count < FAULTS / 2);
+    const told = await workload.stop();
+
+    await installation.ready();
+    const isEmpty = async (path) => (await admin.get(path)).items.length === 0;
+    await until('every event is delivered', () => isEmpty('/v1/events'), 120_000);
+    writeFileSync(join(installation.dir, 'storage/home/steady/done'), '');
+    await until('every job has ended', () => isEmpty('/v1/jobs?state=waiting&state=running'), 120_000);
+
+    const { findings, runs, preemptions } = await audit(installation, told, [bystander.id]);
+    console.log(
+      `seed ${SEED}: ${count} faults, ${told.courses.size} courses, ${told.jobs.size} jobs, ${runs} runs, ${preemptions} preemptions`,
+    );
+    expect(findings).toEqual([]);
+    expect((await admin.get(`/v1/jobs/${bystander.id}`)).runs).toMatchObject([{ outcome: 'completed' }]);
+    expect(preemptions).toBeGreaterThan(0);
+  },
+);
