@@ -11,14 +11,14 @@ const LINK_SECONDS = 15 * 60;
  */
 export interface Links {
   /** A login, or undefined for an admin. */
-  make(user: string | undefined, reason: string): Promise<{ code: string; expiresAt: string }>;
+  make(user: string | undefined, reason: string): Promise<{ url: string; expiresAt: string }>;
   spend(code: string): Promise<{ user: string | undefined }>;
 }
 
 const spent = (): Problem =>
   new Problem(401, 'link_spent', 'This link was already used, or has expired. Ask an admin for a new one.');
 
-export function createLinks(accounts: Client<AccountsApi>, secret: string): Links {
+export function createLinks(accounts: Client<AccountsApi>, secret: string, origin: string): Links {
   const sign = (claim: string): string =>
     `${claim}~${createHmac('sha256', secret).update(`sign-in link ${claim}`).digest('base64url')}`;
 
@@ -29,7 +29,8 @@ export function createLinks(accounts: Client<AccountsApi>, secret: string): Link
         query: { reason },
         body: { role: user ? 'user' : 'admin', user, name: 'sign-in link', expiresIn: `${LINK_SECONDS}s` },
       });
-      return { code: sign(`${id}~${user ?? ''}`), expiresAt };
+      // Browsers send a fragment to no server, so the code stays out of logs and referrers.
+      return { url: `${origin}/#link=${sign(`${id}~${user ?? ''}`)}`, expiresAt };
     },
 
     async spend(code) {

@@ -3,10 +3,11 @@ import type { AccountsApi } from '#api/accounts.ts';
 import type { Client } from '#api/request.ts';
 import { webOperations } from '#api/web.ts';
 import { implement } from '#shared/http/implement.ts';
+import { addressOf } from '#shared/settings.ts';
 import type { Callers } from '../callers.ts';
 import { serveBundle } from './bundle.ts';
 import { createLinks } from './links.ts';
-import { readWebSettings } from './settings.ts';
+import { publicOrigin, readWebSettings } from './settings.ts';
 import { signInHandlers } from './sign-in.ts';
 
 export interface WebOptions extends Callers {
@@ -19,7 +20,13 @@ export async function serveWeb(
   app: FastifyInstance,
   { accounts, secret, identify, forget }: WebOptions,
 ): Promise<void> {
-  const links = createLinks(accounts, secret);
-  implement(app, webOperations, signInHandlers({ ...(await readWebSettings()), accounts, links, forget }), identify);
+  const origin = publicOrigin(addressOf('gateway'));
+  const links = createLinks(accounts, secret, origin);
+  implement(
+    app,
+    webOperations,
+    signInHandlers({ ...(await readWebSettings(origin)), accounts, links, forget }),
+    identify,
+  );
   await serveBundle(app);
 }

@@ -1,13 +1,11 @@
 import type { ProviderId } from '#api/web.ts';
 import { misconfigured } from '#shared/problem.ts';
-import { addressOf, setting } from '#shared/settings.ts';
+import { setting } from '#shared/settings.ts';
 import { RETURN_PATH } from './bundle.ts';
 import { jupyterHubProvider } from './jupyterhub.ts';
 import type { Provider } from './provider.ts';
 
 export interface WebSettings {
-  /** Where browsers reach the gateway. */
-  origin: string;
   providers: Map<ProviderId, Provider>;
   /** The logins that a provider signs in as admins. */
   admins: Set<string>;
@@ -22,21 +20,23 @@ function urlSetting(name: string): URL | undefined {
   return new URL(value);
 }
 
-export async function readWebSettings(): Promise<WebSettings> {
+/** Where browsers reach the gateway that listens at `address`. */
+export function publicOrigin(address: string): string {
   const publicUrl = urlSetting('PUBLIC_URL');
   if (publicUrl && publicUrl.pathname !== '/') {
     throw misconfigured('BURSAR_PUBLIC_URL cannot have a path. Give Bursar a host name or a port of its own.');
   }
-  const origin = publicUrl?.origin ?? addressOf('gateway');
-  const redirectUri = origin + RETURN_PATH;
+  return publicUrl?.origin ?? address;
+}
 
+export async function readWebSettings(origin: string): Promise<WebSettings> {
+  const redirectUri = origin + RETURN_PATH;
   const providers = new Map<ProviderId, Provider>();
   const [issuer, hub] = [urlSetting('OIDC_ISSUER'), urlSetting('JUPYTERHUB_URL')];
   if (issuer) providers.set('oidc', (await import('./oidc.ts')).oidcProvider(issuer, redirectUri));
   if (hub) providers.set('jupyterhub', jupyterHubProvider(hub, redirectUri));
 
   return {
-    origin,
     providers,
     admins: new Set(
       setting('WEB_ADMINS')

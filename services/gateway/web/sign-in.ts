@@ -36,7 +36,7 @@ const explained =
     throw problem;
   };
 
-export function signInHandlers({ accounts, links, forget, origin, providers, admins }: SignInParts): Handlers<WebApi> {
+export function signInHandlers({ accounts, links, forget, providers, admins }: SignInParts): Handlers<WebApi> {
   function providerOf(id: ProviderId): Provider {
     const provider = providers.get(id);
     if (!provider) throw notFound(`Sign-in through ${id} is not set up here.`);
@@ -95,10 +95,8 @@ export function signInHandlers({ accounts, links, forget, origin, providers, adm
 
     async 'POST /v1/sign-in/links'({ body, origin: { actor, reason }, reply }) {
       const why = `A sign-in link made by ${actor}. ${reason ?? ''}`.trim().slice(0, 1000);
-      const { code, expiresAt } = await links.make(body.user?.toLowerCase(), why);
       reply.header('cache-control', 'no-store');
-      // Browsers send a fragment to no server, so the code stays out of logs and referrers.
-      return { url: `${origin}/#link=${code}`, expiresAt };
+      return links.make(body.user?.toLowerCase(), why);
     },
 
     async 'POST /v1/sign-in/by-link'({ body, headers, reply }) {
