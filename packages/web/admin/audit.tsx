@@ -1,0 +1,74 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AuditView } from '#api/accounts/audit.ts';
+import { Card, Facts, PageHeading, Verbatim } from '../ui/basics.tsx';
+import { type Closable, Dialog, useDialog } from '../ui/dialog.tsx';
+import { Field, Form } from '../ui/form.tsx';
+import { ListTable, RowAction, TwoLines } from '../ui/table.tsx';
+import { When } from '../viewer.tsx';
+
+const EntryDialog = ({ entry, onClose }: { entry: AuditView } & Closable): VNode => (
+  <Dialog title={entry.action} onClose={onClose}>
+    <Facts
+      of={{
+        Who: entry.actor,
+        When: <When at={entry.at} />,
+        Subject: entry.subject,
+        Course: entry.course,
+        Why: entry.reason,
+      }}
+    />
+    <Verbatim label="Details" text={JSON.stringify(entry.details, null, 2)} />
+  </Dialog>
+);
+
+export function AuditPage(): VNode {
+  const [query, setQuery] = useState<{ actor?: string; action?: string; course?: string }>({});
+  const [dialog, open] = useDialog();
+  return (
+    <>
+      <PageHeading title="Audit log" note="Who changed what, when and why." />
+      <Card title="Changes">
+        <details>
+          <summary>Narrow it down</summary>
+          <Form
+            action="Filter"
+            onSubmit={async (value) =>
+              setQuery({ actor: value('actor'), action: value('action'), course: value('course') })
+            }
+          >
+            <div class="fields">
+              <Field name="actor" label="Who" />
+              <Field name="action" label="Action" hint="Such as course, or course.create" />
+              <Field name="course" label="Course tag" />
+            </div>
+          </Form>
+        </details>
+        <ListTable
+          list="GET /v1/audit"
+          input={{ query }}
+          pageSize={25}
+          label="Changes"
+          empty="No change matches."
+          columns={[
+            { title: 'Who', kind: 'brief', cell: ({ actor, at }) => <TwoLines top={actor} below={<When at={at} />} /> },
+            { title: 'What', cell: ({ action, subject }) => <TwoLines top={action} below={subject} /> },
+            { title: 'Why', wideOnly: true, cell: ({ reason }) => reason },
+            {
+              title: 'Actions',
+              kind: 'actions',
+              cell: (entry) => (
+                <RowAction
+                  label="Details"
+                  about={`of change ${entry.id}`}
+                  onClick={() => open((close) => <EntryDialog entry={entry} onClose={close} />)}
+                />
+              ),
+            },
+          ]}
+        />
+      </Card>
+      {dialog}
+    </>
+  );
+}
