@@ -22,7 +22,7 @@ export interface HttpRequest {
   body: string | Uint8Array | undefined;
 }
 
-interface LooseInput {
+export interface LooseInput {
   params?: Record<string, string>;
   query?: object;
   body?: unknown;

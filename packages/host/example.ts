@@ -5,13 +5,12 @@ import type { CourseDefinition } from '#policy/course.ts';
 import { readSite, type SiteDocument } from '#policy/site.ts';
 import { parseDocument } from '#shared/documents/parse.ts';
 import { shippedFile } from '#shared/package-root.ts';
+import { shellQuoted } from '#shared/shell.ts';
 
 export async function loadExampleCourse(accounts: Client<AccountsApi>): Promise<void> {
   const body = parseDocument(await readFile(shippedFile('examples/first-course.yaml')), 'yaml') as CourseDefinition;
   await accounts('POST /v1/courses', { body });
 }
-
-const shellQuoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 /** Commands to paste that show a budget, a job and a preemption in the example course. */
 export function exampleTour(url: string, tokenFile: string, site: SiteDocument): string {

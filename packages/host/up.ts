@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { type AddressInfo, createServer, isIPv6 } from 'node:net';
@@ -11,6 +12,7 @@ import { peerClient } from '#shared/http/peers.ts';
 import { shippedFile } from '#shared/package-root.ts';
 import { errorCode, misconfigured } from '#shared/problem.ts';
 import {
+  ADMIN_TOKEN_FILE,
   addressOf,
   environmentWithFilesRead,
   isRoot,
@@ -19,6 +21,7 @@ import {
   setting,
   stateDir,
   tlsSettings,
+  URL_FILE,
 } from '#shared/settings.ts';
 import { canReach, type HostAccount, serviceAccount } from './account.ts';
 import { exampleTour, loadExampleCourse } from './example.ts';
@@ -27,7 +30,7 @@ import { privatePostgres, privateRedis } from './servers.ts';
 import { claimStateDir, keptSecret, prepareStateDir } from './state-dir.ts';
 import { type Program, Supervised } from './supervisor.ts';
 import { describeThisMachine } from './this-machine.ts';
-import { webNotes } from './web-notes.ts';
+import { pageNotes } from './web-notes.ts';
 
 const ENTRY = shippedFile('bin/bursar.js');
 
@@ -90,13 +93,14 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   prepareStateDir(dir, account);
   await claimStateDir(dir);
   const url = await gatewayUrl(options);
+  await writeFile(join(dir, URL_FILE), `${url}\n`);
 
   const postgres = setting('DATABASE_URL') ? undefined : await privatePostgres(dir, account);
   const redis = setting('REDIS_URL') ? undefined : privateRedis(dir, account);
   await startTogether(...[postgres, redis].flatMap((server) => server?.program ?? []));
 
   const secret = setting('SECRET') ?? keptSecret(join(dir, 'service.secret'));
-  const tokenFile = join(dir, 'admin.token');
+  const tokenFile = join(dir, ADMIN_TOKEN_FILE);
   const env = {
     ...environmentWithFilesRead(),
     BURSAR_DIR: dir,
@@ -127,7 +131,7 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   await startTogether(service('gateway', lesser));
 
   const notes = [
-    ...(await webNotes(url, keptSecret(tokenFile))),
+    ...(await pageNotes(url, accounts, secret)),
     `API reference: ${url}/docs`,
     `Admin token:   ${tokenFile}`,
     `Logs:          ${join(dir, 'log')}`,

@@ -10,6 +10,10 @@ export type Backend = Exclude<ServiceName, 'gateway'>;
 
 export const DEFAULT_PORT = 8640;
 
+/** Files in Bursar's directory from which the command line learns how to reach it. */
+export const URL_FILE = 'gateway.url';
+export const ADMIN_TOKEN_FILE = 'admin.token';
+
 export const isRoot = (): boolean => process.getuid?.() === 0;
 
 /** Reads `BURSAR_NAME`, or the file that `BURSAR_NAME_FILE` names. */

@@ -6,7 +6,7 @@ export const MAX_BODY_BYTES = 10_000_000;
 
 /** Socket errors, and the SQLSTATE classes for a lost connection, exhausted resources and a server shutting down. */
 const OUTAGE_CODE =
-  /^(ABORT_ERR|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENOSPC|UND_ERR_\w+|(08|53|57)\w{3}|25P03)$/;
+  /^(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENOSPC|UND_ERR_\w+|(08|53|57)\w{3}|25P03)$/;
 /** The pg driver gives these no code. */
 const OUTAGE_MESSAGE =
   /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error|connect ENOENT)/;
