@@ -1,5 +1,6 @@
 import { Temporal } from 'temporal-polyfill';
 import type { CourseDefinition } from './course.ts';
+import { toSeconds } from './quantities.ts';
 import type { SiteDocument } from './site.ts';
 
 const TERM_ENDS_AT = '06:00';
@@ -28,3 +29,10 @@ export function courseEnd({ term, ends }: Pick<CourseDefinition, 'term' | 'ends'
   if (!dates) throw new Error(`The site has no term ${term}`);
   return termEnd(dates.holidaysEnd, site.timezone);
 }
+
+/** How long files are kept after the access to them has ended. */
+export const keepForSeconds = ({ storage }: SiteDocument): number => toSeconds(storage?.home?.keepFor ?? '14d');
+
+/** Whether something ended so long ago that its files are gone, and it can no longer be brought back. */
+export const isPastKeeping = (end: Date | null, site: SiteDocument, now: Date): boolean =>
+  end !== null && now.getTime() >= end.getTime() + keepForSeconds(site) * 1000;

@@ -28,7 +28,16 @@ export type PersonView = Static<typeof PersonView>;
 
 const Erased = Type.Object({ pseudonym: Type.String() });
 
+const Ids = Type.Array(Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 }), { maxItems: 1000 });
+const PeopleAndCourses = Closed({ personIds: Ids, courseIds: Ids });
+
 export const peopleOperations = operations({
+  'POST /internal/ended': {
+    summary: 'Say which of these people and courses nobody has access through any more',
+    allow: 'services',
+    body: PeopleAndCourses,
+    response: { 200: PeopleAndCourses },
+  },
   'GET /v1/users': {
     summary: 'Look people up',
     allow: ['provisioner'],
@@ -66,13 +75,13 @@ export const peopleOperations = operations({
   },
   'GET /v1/identity/passwd': {
     summary: "Bursar's users, in the format of /etc/passwd",
-    allow: ['provisioner', 'spawner'],
+    allow: ['provisioner', 'node'],
     produces: 'text/plain',
     response: { 200: Type.String() },
   },
   'GET /v1/identity/group': {
     summary: "Bursar's groups, in the format of /etc/group",
-    allow: ['provisioner', 'spawner'],
+    allow: ['provisioner', 'node'],
     produces: 'text/plain',
     response: { 200: Type.String() },
   },

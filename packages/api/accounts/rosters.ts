@@ -26,7 +26,7 @@ export const rosterOperations = operations({
       loginColumn: option('The header of the column with logins.'),
       mailColumn: option('The header of the column with addresses.'),
       teamColumn: option('The header of the column with groups.'),
-      teamPattern: option('Which groups are teams, such as "Team *". * is any text, and ? one character.'),
+      teamPattern: option('Which groups are teams, such as "Team *". * stands for any text.'),
     }),
     body: 'bytes',
     response: { 200: RosterWritten, 202: RosterWritten },

@@ -4,12 +4,14 @@ import { SiteDocument } from '#policy/site.ts';
 import { dryRun, operations, reason } from '../operation.ts';
 import { Diff, MAY_ANSWER_202, SettingChange } from './changes.ts';
 
-const SiteWritten = Type.Object({
+export const SiteWritten = Type.Object({
   changed: Type.Boolean(),
   changes: Type.Array(SettingChange),
   movedEnds: Type.Array(Type.Object({ tag: Type.String(), from: Nullable(Instant), to: Nullable(Instant) })),
   diff: Diff,
 });
+
+export type SiteWritten = Static<typeof SiteWritten>;
 
 const amount = Type.Optional(Type.Integer());
 

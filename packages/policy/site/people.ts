@@ -36,9 +36,26 @@ export const peopleFields = {
   directory: Type.Optional(DirectoryDocument),
   mail: Type.Optional(
     Closed({
-      from: Address,
+      from: Type.Optional(Address),
       admins: Type.Optional(Type.Array(Address, { maxItems: 100, description: 'Who is told of requests to review.' })),
     }),
   ),
   terms: Type.Optional(Named(Closed({ starts: Type.Optional(CalendarDate), holidaysEnd: CalendarDate }), Text(64))),
 };
+
+export interface IdentityRules {
+  /** Whether Bursar gives new logins a uid. */
+  isManaged: boolean;
+  idRange: { first: number; last: number };
+  loginGroup: string;
+}
+
+/** Above the ranges that distributions give to people and to rootless containers. */
+const DEFAULT_ID_RANGE = { first: 2_000_000, last: 2_999_999 };
+
+/** The site's rules for Unix identities, with the defaults filled in. */
+export function identityRules(site: Static<Type.TObject<typeof peopleFields>> & { engine?: string }): IdentityRules {
+  const { engine, identity = engine === 'slurm' ? 'system' : 'managed' } = site;
+  const { idRange = DEFAULT_ID_RANGE, loginGroup = 'bursar-users' } = site;
+  return { isManaged: identity === 'managed', idRange, loginGroup };
+}

@@ -1,14 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import { courseEnd } from '#policy/calendar.ts';
-import { CourseDefinition } from '#policy/course.ts';
+import { CourseDefinition, type CourseSettings, MAX_PEOPLE } from '#policy/course.ts';
 import type { FieldError } from '#policy/fields.ts';
-import { toSeconds } from '#policy/quantities.ts';
+import { formatSize, toBytes, toSeconds } from '#policy/quantities.ts';
 import type { SiteDocument } from '#policy/site.ts';
-import { hasPassed } from '#policy/state.ts';
+import { type Course, hasPassed } from '#policy/state.ts';
+import { sum } from '#shared/collections.ts';
 import { fieldErrors } from '#shared/documents/validate.ts';
-import { invalid } from '#shared/problem.ts';
-import { loginOf } from './logins.ts';
+import { invalid, Problem } from '#shared/problem.ts';
+import type { Headcount } from '../tables.ts';
 
 type Fields = Partial<CourseDefinition>;
+
+export const tooManyPeople = (count: number | string): Problem =>
+  new Problem(400, 'too_many_people', `A course holds ${MAX_PEOPLE} people at most, and that would make ${count}.`, {
+    limit: MAX_PEOPLE,
+  });
 
 const oneOf = (names: object = {}): string => `must be one of the site's: ${Object.keys(names).join(', ') || '(none)'}`;
 
@@ -33,23 +40,34 @@ function* checkJobTypes({ jobTypes = {}, pools = {} }: Fields, site: SiteDocumen
   }
 }
 
-function* checkPeople({ tas = [], students = [], teams }: Fields, site: SiteDocument): Generator<FieldError> {
-  const teamLists = Object.entries(teams?.members ?? {}).map(
-    ([name, list]) => [`teams.members.${name}`, list] as const,
-  );
-  for (const [path, list] of [['tas', tas] as const, ['students', students] as const, ...teamLists]) {
-    for (const [index, entry] of list.entries()) {
-      if (loginOf(entry, site.mailDomains)) continue;
-      yield {
-        path: `${path}[${index}]`,
-        message: "is an address that the site's mailDomains do not turn into a login",
-      };
-    }
+function* checkDirectory({ directoryGroup }: Fields, site: SiteDocument): Generator<FieldError> {
+  if (directoryGroup !== undefined && !site.directory) {
+    yield { path: 'directoryGroup', message: 'needs a directory in the site file' };
   }
+}
+
+/** Comes before the schema, which would go on to find fault with each of a million entries. */
+function assertFewEnough(document: unknown): void {
+  const { tas, students, teams } = Object(document);
+  const lengthOf = (list: unknown): number => (Array.isArray(list) ? list.length : 0);
+  const inTeams = sum(Object.values(Object(teams?.members)), lengthOf);
+  const most = Math.max(lengthOf(tas), lengthOf(students), inTeams);
+  if (most > MAX_PEOPLE) throw tooManyPeople(most);
+}
+
+/** Checked when a definition sets the sizes. Those who join later are storage's to turn away, one by one. */
+export function assertWorkspacesFit({ workspace, teams }: CourseSettings, headcount: Headcount, before?: Course): void {
+  if (!workspace?.each || !workspace.total || isDeepStrictEqual(workspace, before?.settings.workspace)) return;
+  const count = teams ? headcount.teamCount : headcount.studentCount;
+  const needed = count * toBytes(workspace.each);
+  if (needed <= toBytes(workspace.total)) return;
+  const message = `is ${workspace.total}, and ${count} workspaces of ${workspace.each} need ${formatSize(needed)}`;
+  throw invalid([{ path: 'workspace.total', message }]);
 }
 
 /** Returns the definition, or throws a problem with every wrong field, whether the schema or the site refuses it. */
 export function checkDefinition(document: unknown, site: SiteDocument, now: Date): CourseDefinition {
+  assertFewEnough(document);
   const shapeErrors = fieldErrors(CourseDefinition, document);
   if (shapeErrors.some(({ path }) => path === '') || fieldErrors({}, document).length > 0) throw invalid(shapeErrors);
 
@@ -60,7 +78,7 @@ export function checkDefinition(document: unknown, site: SiteDocument, now: Date
     ...shapeErrors,
     ...checkEnd(sound, site, now),
     ...checkJobTypes(sound, site),
-    ...checkPeople(sound, site),
+    ...checkDirectory(sound, site),
   ];
   if ((definition.term === undefined) === (definition.ends === undefined)) {
     errors.push({ path: 'ends', message: 'or term is required, but not both' });

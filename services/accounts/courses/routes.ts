@@ -1,55 +1,100 @@
+import { sql } from 'kysely';
 import Type from 'typebox';
-import { accountNames } from '#policy/accounts.ts';
+import type { CourseView, courseOperations } from '#api/accounts/courses.ts';
 import { type Course, hasPassed } from '#policy/state.ts';
-import type { BackendParts } from '#shared/backend.ts';
-import type { Handlers } from '#shared/http/implement.ts';
+import { isAnyOf } from '#shared/db/rows.ts';
+import type { Call, Handlers } from '#shared/http/implement.ts';
 import { paginate } from '#shared/http/pages.ts';
-import { courseSubject, DELIVERY_WAIT_MS } from '../changes.ts';
-import type { Tables } from '../tables.ts';
-import { createCourse } from './create.ts';
-import type { CourseView, courseOperations } from './first.ts';
+import { courseSubject, write } from '../changes.ts';
+import { isLiveAt, isNewestOfTag } from '../conditions.ts';
+import { loadSite } from '../site/store.ts';
+import type { Parts } from '../tables.ts';
+import { changeCourse } from './change.ts';
+import { createCourse, updateCourse } from './define.ts';
+import { exportCourse } from './export.ts';
+import { prepareDefinition, siteFor } from './prepare.ts';
 import { loadCourse } from './store.ts';
+import { loadView, viewOf } from './view.ts';
+import { writerOf } from './writer.ts';
 
-function viewOf(course: Course, now: Date): CourseView {
-  const liveState = course.suspended ? 'suspended' : 'active';
-  return {
-    tag: course.tag,
-    name: course.settings.name,
-    state: hasPassed(course.endsAt, now) ? 'ended' : liveState,
-    endsAt: course.endsAt?.toISOString() ?? null,
-    accounts: accountNames(course),
-  };
+type Operations = typeof courseOperations;
+type StateCall = Call<'{tag}', Operations['DELETE /v1/courses/{tag}']>;
+
+function endedAt(course: Course, now: Date): Course {
+  if (hasPassed(course.endsAt, now)) return course;
+  const { term: _term, ...settings } = course.settings;
+  return { ...course, settings: { ...settings, ends: now.toISOString() }, endsAt: now };
 }
 
-export const courseHandlers = ({ db, serially, relay }: BackendParts<Tables>): Handlers<typeof courseOperations> => ({
-  async 'POST /v1/courses'({ body, origin, reply }) {
-    const { course, isNew } = await serially((trx) => createCourse(trx, body, origin, new Date()));
-    const isInEffect = await relay.delivered(courseSubject(course.id), DELIVERY_WAIT_MS);
-    if (!isInEffect) reply.code(202);
-    else if (isNew) reply.code(201);
-    return viewOf(course, new Date());
-  },
+export function courseHandlers(parts: Parts): Handlers<Operations> {
+  const { db } = parts;
 
-  'GET /v1/courses/{tag}': async ({ params }) => viewOf(await loadCourse(db, params.tag), new Date()),
+  const alter =
+    (action: string, altered: (course: Course, now: Date) => Course) =>
+    (call: StateCall): Promise<CourseView> =>
+      write(parts, call, async (trx, now) => {
+        const before = await loadCourse(trx, call.params.tag);
+        const writer = writerOf(call, await loadSite(trx), now);
+        const { course } = await changeCourse(trx, { action, before, after: altered(before, now) }, writer);
+        return { answer: await loadView(trx, course, now), subject: courseSubject(course.id) };
+      });
 
-  async 'GET /v1/courses/{tag}/members'({ params, query }) {
-    const course = await loadCourse(db, params.tag);
-    return paginate(
-      query,
-      Type.String(),
-      ({ after = '', fetch }) =>
-        db
-          .selectFrom('member')
-          .innerJoin('person', 'person.id', 'member.personId')
-          .leftJoin('team', 'team.id', 'member.teamId')
-          .select(['person.login', 'member.role', 'team.name as team'])
-          .where('member.courseId', '=', course.id)
-          .where('member.leftAt', 'is', null)
-          .where('person.login', '>', after)
-          .orderBy('person.login')
-          .limit(fetch)
-          .execute(),
-      ({ login }) => login,
-    );
-  },
-});
+  return {
+    async 'GET /v1/courses'({ query, caller }) {
+      const now = new Date();
+      const state = sql`case when not ${isLiveAt(now)} then 'ended' when suspended then 'suspended' else 'active' end`;
+      let courses = db
+        .selectFrom('course')
+        .innerJoin('courseRecord', 'courseRecord.courseId', 'course.id')
+        .selectAll()
+        .where(isNewestOfTag)
+        .orderBy('tag');
+      if (caller.role === 'user')
+        courses = courses.where(
+          isAnyOf(
+            'course.id',
+            caller.taOf.map(({ id }) => id),
+          ),
+        );
+      if (query.state) courses = courses.where(sql<boolean>`${state} = any(${query.state})`);
+      return paginate(
+        query,
+        Type.String(),
+        async ({ after = '', fetch }) =>
+          (await courses.where('tag', '>', after).limit(fetch).execute()).map((row) => viewOf(row, row, now)),
+        ({ tag }) => tag,
+      );
+    },
+
+    async 'POST /v1/courses'(call) {
+      const prepared = await prepareDefinition(parts, call.body);
+      return write(parts, call, async (trx, now) =>
+        createCourse(trx, prepared, writerOf(call, await siteFor(trx, prepared, now), now)),
+      );
+    },
+
+    'GET /v1/courses/{tag}': async ({ params }) => loadView(db, await loadCourse(db, params.tag), new Date()),
+
+    'GET /v1/courses/{tag}/definition': async ({ params }) => exportCourse(db, await loadCourse(db, params.tag)),
+
+    async 'PUT /v1/courses/{tag}'(call) {
+      const { prune, force } = call.query;
+      await loadCourse(db, call.params.tag);
+      const prepared = await prepareDefinition(parts, call.body);
+      return write(parts, call, async (trx, now) => {
+        const writer = writerOf(call, await siteFor(trx, prepared, now), now);
+        return updateCourse(
+          trx,
+          await loadCourse(trx, call.params.tag),
+          prepared,
+          writer,
+          prune ? { force } : undefined,
+        );
+      });
+    },
+
+    'DELETE /v1/courses/{tag}': alter('course.end', endedAt),
+    'PUT /v1/courses/{tag}/suspension': alter('course.suspend', (course) => ({ ...course, suspended: true })),
+    'DELETE /v1/courses/{tag}/suspension': alter('course.resume', (course) => ({ ...course, suspended: false })),
+  };
+}

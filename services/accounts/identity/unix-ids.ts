@@ -1,15 +1,13 @@
+import { identityRules } from '#policy/site/people.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { Problem } from '#shared/problem.ts';
 import { takeNumbers } from '../counters.ts';
 import type { Db } from '../tables.ts';
 import { hostGroups, hostUsers } from './host.ts';
 
-/** Above the ranges that distributions give to people and to rootless containers. */
-const DEFAULT_RANGE = { first: 2_000_000, last: 2_999_999 };
-
 /** Takes ids that neither Bursar nor the host has ever used. Uids and gids share one count, so each is free as both. */
 export async function allocateUnixIds(trx: Db, site: SiteDocument, count: number): Promise<number[]> {
-  const { first, last } = site.idRange ?? DEFAULT_RANGE;
+  const { first, last } = identityRules(site).idRange;
   const free: number[] = [];
   while (free.length < count) {
     const candidates = await takeNumbers(trx, 'unixId', count - free.length, first);

@@ -1,0 +1,121 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PeopleChanges, SettingChange } from '#api/accounts/changes.ts';
+import { MAX_PEOPLE } from '#policy/course.ts';
+import type { Course, SiteState } from '#policy/state.ts';
+import { upsertRows } from '#shared/db/rows.ts';
+import type { Origin } from '#shared/http/caller.ts';
+import { forbidden, Problem } from '#shared/problem.ts';
+import { commitChange, courseSubject } from '../changes.ts';
+import { takeNumber } from '../counters.ts';
+import { describeSettings, differences } from '../differences.ts';
+import type { HostUser } from '../identity/host.ts';
+import { loadRoll } from '../roll/load.ts';
+import { planRoll, type RollPlan } from '../roll/plan.ts';
+import type { HeldPrune } from '../roll/prune.ts';
+import { describePeople, reportOf } from '../roll/report.ts';
+import type { Wishes } from '../roll/roll.ts';
+import { rowsFor } from '../roll/rows.ts';
+import { objectionForTa } from '../roll/ta-limits.ts';
+import type { CourseRecord, Db } from '../tables.ts';
+import { tooManyPeople } from './check.ts';
+import { loadRecord } from './store.ts';
+
+/** Who is writing, and when. */
+export interface Writer {
+  site: SiteState;
+  origin: Origin;
+  /** A TA is held to what the course was granted. */
+  isTa: boolean;
+  now: Date;
+}
+
+export interface CourseChange {
+  /** For the audit log. */
+  action: string;
+  /** Undefined for a new course. */
+  before: Course | undefined;
+  /** The course as it is to be, if it changes too. */
+  after: Course;
+  wishes?: Wishes;
+  /** What the host knows of the logins that are new to Bursar. */
+  onHost?: ReadonlyMap<string, HostUser>;
+  teamLabels?: ReadonlyMap<string, string>;
+}
+
+export interface Outcome {
+  course: Course;
+  report: PeopleChanges & { changes: SettingChange[]; diff: string[] };
+  heldPrune?: HeldPrune;
+}
+
+const NO_WISHES: Wishes = { source: 'edit', listed: [] };
+
+/** A TA may rename a course. Every other setting is a limit. */
+function limitsOf({ settings, endsAt, suspended }: Course): object {
+  return { ...settings, name: null, endsAt: endsAt?.toISOString(), suspended };
+}
+
+function checkPlan(
+  plan: RollPlan,
+  record: CourseRecord,
+  { before, after, wishes }: CourseChange,
+  writer: Writer,
+): void {
+  if (writer.isTa) {
+    const [limit] = differences(before ? limitsOf(before) : {}, limitsOf(after));
+    const objection = limit
+      ? `A TA may not change ${limit.path}.`
+      : objectionForTa(after, record, plan, writer.site.document.timezone);
+    if (objection) throw forbidden(`${objection} Send the changed definition as a request, or ask an admin.`);
+    if (after.suspended) throw forbidden(`${after.tag} is suspended. Ask an admin.`);
+  }
+  const people = plan.headcount.studentCount + plan.headcount.taCount;
+  if (people > MAX_PEOPLE) throw tooManyPeople(people);
+  // Nobody is there to hear a refusal of the directory's list, so its additions go ahead.
+  if (plan.heldPrune && wishes?.source !== 'directory') {
+    const { reason, wouldRemove } = plan.heldPrune;
+    const detail = `Nothing was changed: ${reason}. Check the list with dryRun=true and force=true, then repeat with force=true.`;
+    throw new Problem(409, 'prune_refused', detail, { wouldRemove, studentCount: record.studentCount });
+  }
+}
+
+const withoutEmptyLists = (details: object): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(details).filter(([, list]) => list.length > 0));
+
+/** The one way to change a course or its people: load what the change touches, decide, and write what differs. */
+export async function changeCourse(trx: Db, change: CourseChange, writer: Writer): Promise<Outcome> {
+  const { action, before, after, wishes = NO_WISHES, onHost = new Map(), teamLabels } = change;
+  const { site, origin, now } = writer;
+  const courseId = after.id;
+
+  const record = await loadRecord(trx, courseId);
+  const isWhole = wishes.prune !== undefined || !isDeepStrictEqual(before?.settings.teams, after.settings.teams);
+  const loaded = await loadRoll(trx, { courseId, headcount: record, isWhole }, wishes);
+  const plan = planRoll(loaded.roll, wishes, after.settings);
+  checkPlan(plan, record, change, writer);
+
+  const isCourseChanged = !isDeepStrictEqual(before, after);
+  const isChanged = isCourseChanged || plan.changes.length > 0;
+  const version = isChanged ? await takeNumber(trx, 'version') : record.revision;
+  const course = isCourseChanged ? { ...after, version } : after;
+  const rows = await rowsFor(trx, loaded, plan, { site: site.document, courseId, version, now, onHost, teamLabels });
+
+  const isPending = new Set(
+    [...loaded.people.values(), ...rows.people].filter(({ uid }) => uid === null).map(({ login }) => login),
+  );
+  const pending = wishes.listed.map(({ login }) => login).filter((login) => isPending.has(login));
+  const people = reportOf(plan, wishes.listed, pending);
+  const changes = differences(before?.settings ?? {}, after.settings);
+
+  if (isChanged) {
+    const { teamRecords, memberRecords, ...state } = rows;
+    const details = withoutEmptyLists({ changes, ...people, unchanged: [], conflicts: [], pending: [] });
+    const deed = { action, subject: course.tag, courseId, details };
+    await commitChange(trx, { site, courses: [course], ...state }, { origin, subject: courseSubject(courseId), deed });
+    await upsertRows(trx, 'courseRecord', [{ ...record, ...plan.headcount, revision: version }], { key: ['courseId'] });
+    await upsertRows(trx, 'teamRecord', teamRecords, { key: ['teamId'] });
+    await upsertRows(trx, 'memberRecord', memberRecords, { key: ['memberId'] });
+  }
+  const diff = [...describeSettings(changes), ...describePeople(people, site.document.timezone)];
+  return { course, report: { ...people, changes, diff }, heldPrune: plan.heldPrune };
+}

@@ -1,0 +1,98 @@
+import { sql } from 'kysely';
+import Type from 'typebox';
+import type { PersonView, peopleOperations } from '#api/accounts/people.ts';
+import type { Person } from '#policy/state.ts';
+import type { Call, Handlers } from '#shared/http/implement.ts';
+import { paginate } from '#shared/http/pages.ts';
+import { notFound } from '#shared/problem.ts';
+import { commitChange, PEOPLE_SUBJECT, write } from '../changes.ts';
+import { takeNumber } from '../counters.ts';
+import { knownAddresses } from '../identity/addresses.ts';
+import { isAddress, loginInAddress } from '../identity/logins.ts';
+import { groupFile, passwdFile } from '../identity/nss.ts';
+import { loadSite } from '../site/store.ts';
+import type { Db, Parts } from '../tables.ts';
+import { confirmEnded } from './ended.ts';
+import { erasePerson } from './erase.ts';
+import { viewsOf } from './view.ts';
+
+type Operations = typeof peopleOperations;
+type SuspensionCall = Call<'{login}', Operations['PUT /v1/users/{login}/suspension']>;
+
+async function loadPerson(db: Db, login: string): Promise<Person> {
+  const person = await db
+    .selectFrom('person')
+    .selectAll()
+    .where('login', '=', login)
+    .where('erased', '=', false)
+    .executeTakeFirst();
+  if (!person) throw notFound(`${login} is in no course, and has not been in one.`);
+  return person;
+}
+
+async function viewOf(db: Db, person: Person, now: Date): Promise<PersonView> {
+  const [view] = await viewsOf(db, [person], now);
+  if (!view) throw new Error('There is a person but no site');
+  return view;
+}
+
+async function loginAt(db: Db, address: string): Promise<string | undefined> {
+  return (
+    (await knownAddresses(db, [address])).get(address) ??
+    loginInAddress(address, (await loadSite(db)).document.mailDomains)
+  );
+}
+
+export function peopleHandlers(parts: Parts): Handlers<Operations> {
+  const { db, stateDir } = parts;
+
+  const setSuspended =
+    (suspended: boolean) =>
+    (call: SuspensionCall): Promise<PersonView> =>
+      write(parts, call, async (trx, now) => {
+        let person = await loadPerson(trx, call.params.login);
+        if (person.suspended !== suspended) {
+          person = { ...person, suspended, version: await takeNumber(trx, 'version') };
+          const deed = { action: suspended ? 'person.suspend' : 'person.resume', subject: person.login };
+          await commitChange(
+            trx,
+            { site: await loadSite(trx), people: [person] },
+            { origin: call.origin, subject: PEOPLE_SUBJECT, deed },
+          );
+        }
+        return { answer: await viewOf(trx, person, now), subject: PEOPLE_SUBJECT };
+      });
+
+  return {
+    async 'GET /v1/users'({ query }) {
+      const search = query.search?.trim().toLowerCase() ?? '';
+      const isMatch = isAddress(search)
+        ? sql<boolean>`login = ${(await loginAt(db, search)) ?? ''}`
+        : sql<boolean>`login like ${`${search.replace(/[\\%_]/g, String.raw`\$&`)}%`}`;
+      const people = db.selectFrom('person').selectAll().where(isMatch).where('erased', '=', false).orderBy('login');
+      return paginate(
+        query,
+        Type.String(),
+        async ({ after = '', fetch }) =>
+          viewsOf(db, await people.where('login', '>', after).limit(fetch).execute(), new Date()),
+        ({ login }) => login,
+      );
+    },
+
+    'GET /v1/users/{login}': async ({ params }) => viewOf(db, await loadPerson(db, params.login), new Date()),
+
+    'PUT /v1/users/{login}/suspension': setSuspended(true),
+    'DELETE /v1/users/{login}/suspension': setSuspended(false),
+
+    'DELETE /v1/users/{login}': (call) =>
+      write(parts, call, async (trx, now) => ({
+        answer: { pseudonym: await erasePerson(trx, await loadPerson(trx, call.params.login), call.origin, now) },
+        subject: PEOPLE_SUBJECT,
+      })),
+
+    'POST /internal/ended': ({ body }) => confirmEnded(db, body, new Date()),
+
+    'GET /v1/identity/passwd': () => passwdFile(db, stateDir, new Date()),
+    'GET /v1/identity/group': () => groupFile(db, new Date()),
+  };
+}

@@ -1,0 +1,127 @@
+import type { RosterWritten, RowNote } from '#api/accounts/rosters.ts';
+import type { SchedulerApi } from '#api/scheduler.ts';
+import type { Course } from '#policy/state.ts';
+import { distinct } from '#shared/collections.ts';
+import { isAnyOf } from '#shared/db/rows.ts';
+import { courseSubject, type Written } from '../changes.ts';
+import { changeCourse, type Writer } from '../courses/change.ts';
+import { assertHasTeams, assertLive, loadRecord } from '../courses/store.ts';
+import { rememberAddresses } from '../identity/addresses.ts';
+import { type Identities, identify } from '../identity/identify.ts';
+import { isLogin } from '../identity/logins.ts';
+import type { Wishes } from '../roll/roll.ts';
+import { loadSite } from '../site/store.ts';
+import type { Db, Parts } from '../tables.ts';
+import { readRoster } from './read.ts';
+import type { Entry, ReadOptions, Roster } from './rows.ts';
+import { nameTeams, possibleNames } from './team-names.ts';
+
+type Student = Entry & { login: string };
+
+/** A roster whose rows have become logins. */
+export interface PreparedRoster extends Omit<Roster, 'entries'> {
+  students: Student[];
+  identities: Identities;
+  prune: Wishes['prune'];
+  mayHaveRun: Wishes['mayHaveRun'];
+}
+
+/** What may identify a row, the best first. A login is taken at its word. */
+const cluesIn = ({ login, address }: Entry): string[] =>
+  login && isLogin(login) ? [login] : [login, address].filter((clue) => clue !== undefined);
+
+function matchEntries({ entries, ...notes }: Roster, { logins, refused }: Identities): Student[] {
+  const students = new Map<string, Student>();
+  for (const entry of entries) {
+    const { line, label } = entry;
+    const clues = cluesIn(entry);
+    const login = clues.map((clue) => logins.get(clue)).find(Boolean);
+    const earlier = students.get(login ?? '');
+    if (!login) {
+      notes.unresolved.push({ line, reason: clues.map((clue) => `${clue} ${refused.get(clue)}.`).join(' ') });
+    } else if (!earlier) {
+      students.set(login, { ...entry, login });
+    } else if (label && earlier.label && label.toLowerCase() !== earlier.label.toLowerCase()) {
+      notes.unresolved.push({ line, reason: `${login} is in another group on line ${earlier.line}, which was used.` });
+    } else {
+      earlier.label ??= label;
+      notes.skipped.push({ line, reason: `${login} is already on line ${earlier.line}.` });
+    }
+  }
+  return [...students.values()];
+}
+
+/** Asks the scheduler who has run anything, if that can matter. */
+async function runnersIn({ db, peer }: Parts, course: Course, students: Student[]): Promise<Set<string>> {
+  const couldMove = students.some(({ label }) => label) && (await loadRecord(db, course.id)).lastAutoTeam > 0;
+  if (!couldMove) return new Set();
+  const params = { id: String(course.id) };
+  const { personIds } = await peer<SchedulerApi>('scheduler')('GET /internal/courses/{id}/runners', { params });
+  const people = await db.selectFrom('person').select('login').where(isAnyOf('id', personIds)).execute();
+  return new Set(people.map(({ login }) => login));
+}
+
+/** Reads the file and asks the directory, the host and the scheduler, before the write takes its turn. */
+export async function prepareRoster(
+  parts: Parts,
+  course: Course,
+  bytes: Uint8Array,
+  { prune, force, ...options }: Omit<ReadOptions, 'hasTeams'> & { prune?: boolean; force?: boolean },
+): Promise<PreparedRoster> {
+  assertLive(course, new Date());
+  if (options.teamColumn) assertHasTeams(course);
+  const roster = await readRoster(bytes, { ...options, hasTeams: course.settings.teams !== undefined });
+  const identities = await identify(parts.db, (await loadSite(parts.db)).document, roster.entries.flatMap(cluesIn));
+  const students = matchEntries(roster, identities);
+  const runners = await runnersIn(parts, course, students);
+  const byLine = (notes: RowNote[]): RowNote[] => notes.toSorted((a, b) => a.line - b.line);
+  return {
+    students,
+    identities,
+    skipped: byLine(roster.skipped),
+    unresolved: byLine(roster.unresolved),
+    prune: prune ? { force, unclearRows: roster.unresolved.length } : undefined,
+    mayHaveRun: (login) => runners.has(login),
+  };
+}
+
+async function teamNamesFor(trx: Db, courseId: number, students: Student[]): Promise<Map<string, string>> {
+  const labels = distinct(students.flatMap(({ label }) => label ?? []));
+  const existing = await trx
+    .selectFrom('team')
+    .innerJoin('teamRecord', 'teamRecord.teamId', 'team.id')
+    .select(['name', 'label'])
+    .where('team.courseId', '=', courseId)
+    .where(isAnyOf('name', labels.flatMap(possibleNames)))
+    .execute();
+  return nameTeams(labels, existing);
+}
+
+export async function applyRoster(
+  trx: Db,
+  course: Course,
+  roster: PreparedRoster,
+  writer: Writer,
+): Promise<Written<RosterWritten>> {
+  const { students, identities, skipped, unresolved, prune, mayHaveRun } = roster;
+  assertLive(course, writer.now);
+  const teams = await teamNamesFor(trx, course.id, students);
+  const listed = students.map(({ login, label = '' }) => ({ login, team: teams.get(label), isByHand: true }));
+  const { report } = await changeCourse(
+    trx,
+    {
+      action: 'roster.upload',
+      before: course,
+      after: course,
+      wishes: { source: 'roster', listed, prune, mayHaveRun },
+      onHost: identities.onHost,
+      teamLabels: new Map([...teams].map(([label, name]) => [name, label])),
+    },
+    writer,
+  );
+  const addresses = students.flatMap(({ address, login }) => (address ? [[address, login] as const] : []));
+  await rememberAddresses(trx, writer.site.document, new Map([...addresses, ...identities.fromDirectory]));
+
+  const diff = [...report.diff, ...unresolved.map(({ line, reason }) => `! line ${line}: ${reason}`)];
+  return { answer: { ...report, diff, skipped, unresolved }, subject: courseSubject(course.id) };
+}
