@@ -1,25 +1,82 @@
+import { availableParallelism } from 'node:os';
+import type { StateChange } from '#api/events.ts';
 import { storageOperations } from '#api/storage.ts';
-import { type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
-import { storeState } from '#shared/db/state-tables.ts';
-import { provision } from './directories/provision.ts';
+import { type Assembly, type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
+import { unlessBusy } from '#shared/db/locks.ts';
+import { startLoop } from '#shared/loop.ts';
+import { type Context, directoryLock, loadSite } from './context.ts';
+import { reap } from './deletion/reap.ts';
+import { takeChange } from './directories/dirty.ts';
+import { reconcile } from './directories/reconcile.ts';
+import { directoryHandlers } from './directories/routes.ts';
+import { upkeep } from './directories/upkeep.ts';
 import { migrations } from './migrations.ts';
+import { registerMetrics } from './status.ts';
+import { sweepHandlers } from './sweeps/routes.ts';
+import { startSweeper, storeSchedule } from './sweeps/sweeper.ts';
 import type { Tables } from './tables.ts';
+import { createPool } from './tree/pool.ts';
+import { startMeter } from './usage/meter.ts';
 import { usageHandlers } from './usage/routes.ts';
+import { publishStandings } from './usage/standing.ts';
+
+const EVERY_MS = 60_000;
+/** One more than there are cores, since each also waits for the database and the disk. */
+const SWEEP_WORKERS = Math.min(8, availableParallelism() + 1);
+
+async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage', typeof storageOperations>> {
+  const { db, serially, redis, log } = parts;
+  const every = (name: string, pass: () => Promise<unknown>): ReturnType<typeof startLoop> =>
+    startLoop({ name, everyMs: EVERY_MS, log }, pass);
+
+  const standings = every('standings', () => serially(publishStandings));
+  const context: Context = { ...parts, exclusively: directoryLock(db), standingsChanged: standings.wake };
+  const chores = createPool(2);
+  const meter = startMeter(context);
+  const sweeper = startSweeper(context, redis, createPool(SWEEP_WORKERS), meter.wake);
+  const reaper = every('deletion', async () => {
+    let nextMs = EVERY_MS;
+    await unlessBusy(db, 'storage.deletion', async () => {
+      nextMs = await reap(context, chores);
+    });
+    return nextMs;
+  });
+  const keepUp = upkeep(context);
+  const keeper = every('directories', () => keepUp().finally(reaper.wake));
+  registerMetrics(context);
+
+  /** Does the work that has been marked, and has the timers take account of it. */
+  async function settle(): Promise<void> {
+    await reconcile(context);
+    keeper.wake();
+  }
+
+  async function onState(change: StateChange): Promise<void> {
+    const isSiteChanged = await serially(async (trx) => {
+      const isChanged = await takeChange(trx, change);
+      if (isChanged) await storeSchedule(trx, await loadSite(trx), new Date());
+      return isChanged;
+    });
+    if (isSiteChanged) sweeper.wake();
+    await settle();
+  }
+
+  return {
+    handlers: {
+      ...usageHandlers(context, meter, settle),
+      ...directoryHandlers(context, chores, settle),
+      ...sweepHandlers(context, sweeper, meter),
+    },
+    events: { state: onState },
+    running: [sweeper, meter, keeper, chores, reaper, standings],
+  };
+}
 
 export const start = (): Promise<RunningService> =>
   startBackend({
     name: 'storage',
     migrations,
-    operations: { 'GET /v1/users/{login}/storage': storageOperations['GET /v1/users/{login}/storage'] },
+    operations: storageOperations,
     publishesTo: ['accounts', 'scheduler'],
-    assemble: async ({ db, serially, stateDir }: BackendParts<Tables>) => ({
-      handlers: usageHandlers(db),
-      events: {
-        state: (change) =>
-          serially(async (trx) => {
-            await storeState(trx, change);
-            await provision(trx, change, stateDir);
-          }),
-      },
-    }),
+    assemble,
   });

@@ -1,0 +1,82 @@
+import { dirname } from 'node:path';
+import { groupBy, indexBy, mustGet } from '#shared/collections.ts';
+import { errorCode, errorMessage } from '#shared/problem.ts';
+import { isRoot } from '#shared/settings.ts';
+import { applyQuotas, targetOf } from '../quotas/apply.ts';
+import type { Db, Directory } from '../tables.ts';
+import type { Volume } from '../volumes/inspect.ts';
+import { claim, type Volumes } from '../volumes/store.ts';
+import { prepareShelf, removeShelfIfEmpty, setAcls, setOwner } from './access.ts';
+import { abandonMove, makePlain, mendLinks } from './moves.ts';
+import type { Wanted } from './wanted.ts';
+
+export interface Batch {
+  rows: Directory[];
+  wanted: Map<number, Wanted>;
+  volumes: Volumes;
+}
+
+async function stageOn(db: Db, volume: Volume, rows: Directory[], wanted: Batch['wanted']): Promise<void> {
+  await claim(db, volume);
+  const shelves = indexBy(rows, ({ id }) => dirname(mustGet(wanted, id).name));
+  for (const [name, { id }] of shelves) {
+    const { shelf } = mustGet(wanted, id);
+    if (shelf) prepareShelf(volume.root, `${volume.root}/${name}`, shelf);
+  }
+  const fresh = rows.filter(({ state }) => state === 'pending');
+  if (volume.driver.make) await volume.driver.make(fresh.map((row) => targetOf(row, null)));
+  else for (const { path } of fresh) makePlain(path);
+  for (const { id, path } of fresh) setOwner(path, mustGet(wanted, id).access);
+}
+
+/** Makes new directories backstage, and readies the places that directories or their links are about to go to. */
+export async function stage(db: Db, { rows, wanted, volumes }: Batch): Promise<void> {
+  for (const volume of volumes.values()) {
+    const isLinkedHere = ({ id, links }: Directory): boolean =>
+      links.length > 0 && mustGet(wanted, id).root === volume.root;
+    const arriving = rows.filter((row) => row.move?.root === volume.root || isLinkedHere(row));
+    if (arriving.length === 0 || volume.absence) continue;
+    await stageOn(db, volume, arriving, wanted).catch((error) => {
+      for (const row of arriving) abandonMove(row, error);
+    });
+  }
+}
+
+function tidyLinks({ rows, wanted, volumes }: Batch): void {
+  for (const row of rows.filter(({ links }) => links.length > 0)) {
+    if ([row.root, mustGet(wanted, row.id).root].some((root) => volumes.get(root)?.absence)) continue;
+    try {
+      mendLinks(row);
+    } catch (error) {
+      // A former area's root may be gone altogether, and the way from there with it.
+      if (errorCode(error) !== 'ENOENT') row.problem = errorMessage(error);
+    }
+  }
+}
+
+function tidyShelves({ rows, wanted }: Batch): void {
+  const gone = rows.filter(({ state }) => state === 'set_aside').map(({ id }) => mustGet(wanted, id));
+  for (const [path, { shelf }] of indexBy(gone, (each) => dirname(each.path)))
+    if (shelf) removeShelfIfEmpty(path, shelf);
+}
+
+async function grantAccess({ rows, wanted, volumes }: Batch): Promise<void> {
+  const lacking = rows.filter(({ state, needsAcl }) => state === 'live' && needsAcl && isRoot());
+  for (const [root, group] of groupBy(lacking, (row) => row.root)) {
+    if (volumes.get(root)?.absence) continue;
+    try {
+      await setAcls(group.map(({ id, path }) => ({ path, acl: mustGet(wanted, id).access.acl })));
+      for (const row of group) row.needsAcl = false;
+    } catch (error) {
+      for (const row of group) row.problem = `Its ACL is not set. ${errorMessage(error)}`;
+    }
+  }
+}
+
+/** Gives directories that are in their place what they still lack. A failure is noted in the row, and tried again later. */
+export async function furnish(batch: Batch): Promise<void> {
+  tidyLinks(batch);
+  tidyShelves(batch);
+  await grantAccess(batch);
+  await applyQuotas(batch.rows, batch.volumes, ({ id }) => mustGet(batch.wanted, id).access.uid);
+}

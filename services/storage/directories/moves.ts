@@ -1,0 +1,57 @@
+import { lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
+import { errorCode, errorMessage } from '#shared/problem.ts';
+import type { Directory } from '../tables.ts';
+import type { Presence } from './decide.ts';
+
+/*
+ * A directory only ever appears, moves or is set aside by one rename, and the intent is stored first. After a crash
+ * the disk then tells how far it got, and Bursar never takes its own directory for a stranger's, or the reverse.
+ */
+
+export function look(path: string): Presence {
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return 'none';
+    if (stats.isDirectory()) return 'directory';
+    return stats.isSymbolicLink() ? 'link' : 'other';
+  } catch (error) {
+    return errorCode(error) === 'ENOTDIR' ? 'none' : 'other';
+  }
+}
+
+export const makePlain = (path: string): unknown => mkdirSync(path, { recursive: true, mode: 0o700 });
+
+/** Gives up a row's move. One that was being made goes back to being only wanted. */
+export function abandonMove(row: Directory, error: unknown): void {
+  if (row.move && row.state === 'pending') row.path = row.move.path;
+  Object.assign(row, { move: null, problem: errorMessage(error) });
+}
+
+/** Carries out a row's move, unless that has happened already, and updates the row. */
+export function finishMove(row: Directory, now: Date): void {
+  const { move } = row;
+  if (!move) return;
+  try {
+    if (look(row.path) === 'directory') {
+      if (row.links.includes(move.path) && look(move.path) === 'link') unlinkSync(move.path);
+      // A rename would replace an empty directory.
+      if (look(move.path) !== 'none') throw new Error(`Something else is at ${move.path}. Move it away.`);
+      renameSync(row.path, move.path);
+    }
+    const setAsideAt = move.state === 'set_aside' ? now : null;
+    Object.assign(row, move, { move: null, setAsideAt, isConfirmed: false });
+  } catch (error) {
+    abandonMove(row, error);
+  }
+}
+
+/** Points a live directory's links at it, and removes those of one that is set aside. */
+export function mendLinks(row: Directory): void {
+  const kept = row.state === 'live' ? row.links.filter((link) => link !== row.path) : [];
+  for (const link of row.links) {
+    const isKept = kept.includes(link);
+    if (look(link) === 'link' && (!isKept || readlinkSync(link) !== row.path)) unlinkSync(link);
+    if (isKept && look(link) === 'none') symlinkSync(row.path, link);
+  }
+  row.links = kept;
+}

@@ -1,0 +1,168 @@
+import { type Expression, type SqlBool, sql } from 'kysely';
+import type { directoryOperations } from '#api/storage/directories.ts';
+import type { DirectoryView } from '#api/storage/usage.ts';
+import type { Area } from '#policy/layout.ts';
+import { audit } from '#shared/events/outbox.ts';
+import type { Origin } from '#shared/http/caller.ts';
+import type { Handlers } from '#shared/http/implement.ts';
+import { errorMessage, invalid, notFound, Problem } from '#shared/problem.ts';
+import { isRoot } from '#shared/settings.ts';
+import { type Context, loadSite } from '../context.ts';
+import { acceptClock } from '../deletion/clock.ts';
+import { loadHalts, UNEXPLAINED } from '../deletion/halts.ts';
+import { courseOf, idIn } from '../lookup.ts';
+import { loadStatus } from '../status.ts';
+import type { Db, Directory } from '../tables.ts';
+import type { Pool } from '../tree/pool.ts';
+import { loadVolumes } from '../volumes/store.ts';
+import { EVERY, mark, markWhere } from './dirty.ts';
+import { directoryId, personalIds } from './ids.ts';
+import { loadDirectories } from './load.ts';
+import { look } from './moves.ts';
+import { listDirectories, viewDirectory } from './view.ts';
+
+const conflict = (code: string, detail: string): Problem => new Problem(409, code, detail);
+
+async function liftHalt(trx: Db, context: Context, name: string, area: Area | undefined): Promise<void> {
+  const volumes = await loadVolumes(context, await loadSite(trx));
+  const halts = await loadHalts(trx, volumes);
+  if (!halts.some(({ reason }) => reason === name))
+    throw notFound('There is no such halt. GET /v1/storage lists them.');
+  if (name === 'clock_jumped') return acceptClock(trx);
+  if (name === 'too_many')
+    return void (await trx.updateTable('directory').set({ isConfirmed: true }).where(UNEXPLAINED).execute());
+  if (name !== 'not_mounted') throw conflict('halt_stays', 'This halt ends only when the memberships are back.');
+
+  const lost = [...volumes.values()].filter((volume) => volume.area === area && volume.absence).map(({ root }) => root);
+  if (lost.length === 0) throw invalid([{ path: 'area', message: 'must name an area whose volume is missing' }]);
+  await trx.deleteFrom('volume').where('root', 'in', lost).execute();
+  await markWhere(trx, sql`root = any(${lost})`);
+  // What is at those paths from now on is not what Bursar made.
+  await trx
+    .updateTable('directory')
+    .set({ state: 'pending', custody: 'none', move: null })
+    .where('root', 'in', lost)
+    .execute();
+}
+
+async function checkAdoptable(
+  context: Context,
+  { state, custody, root, path }: Directory,
+  wanted: Directory['custody'],
+): Promise<void> {
+  if (state !== 'live' || look(path) !== 'directory')
+    throw conflict('not_adoptable', `There is no directory in use at ${path}.`);
+  const volumes = await loadVolumes(context, await loadSite(context.db));
+  if (wanted === 'full' && custody !== 'full' && !volumes.has(root)) {
+    throw conflict(
+      'not_adoptable',
+      `${path} lies outside its area, so Bursar cannot set it aside. Adopt it for quotas only.`,
+    );
+  }
+}
+
+export function directoryHandlers(
+  context: Context,
+  pool: Pool,
+  settle: () => Promise<void>,
+): Handlers<typeof directoryOperations> {
+  const { db, exclusively } = context;
+
+  /** Changes one row under the directory lock, so that a hold cannot come too late for a deletion that is being decided. */
+  async function change(
+    id: number,
+    origin: Origin,
+    action: string,
+    values: Partial<Pick<Directory, 'hold' | 'custody'>>,
+  ): Promise<DirectoryView> {
+    await exclusively(async () => {
+      const { user, course, area } = await viewDirectory(db, id);
+      const [row] = await loadDirectories(db, [id]);
+      if (row && values.custody) await checkAdoptable(context, row, values.custody);
+      await db.transaction().execute(async (trx) => {
+        await trx.updateTable('directory').set(values).where('id', '=', id).execute();
+        await mark(trx, [id, ...(row?.personId ? personalIds(row.personId) : [])]);
+        await audit(trx, origin, {
+          action,
+          subject: user ?? course ?? String(id),
+          courseId: row?.courseId,
+          details: { id, area, ...values },
+        });
+      });
+    });
+    const before = await viewDirectory(db, id);
+    await settle();
+    // Lifting a hold may be the end of it.
+    return viewDirectory(db, id).catch(() => before);
+  }
+
+  return {
+    'GET /v1/storage': () => loadStatus(context),
+
+    async 'POST /v1/storage/checks'({ origin }) {
+      await db.transaction().execute(async (trx) => {
+        await markWhere(trx, EVERY);
+        await audit(trx, origin, { action: 'storage.check', subject: 'storage' });
+      });
+      await settle();
+      return loadStatus(context);
+    },
+
+    async 'DELETE /v1/storage/halts/{halt}'({ params, query, origin }) {
+      await exclusively(() =>
+        db.transaction().execute(async (trx) => {
+          await liftHalt(trx, context, params.halt, query.area);
+          await audit(trx, origin, { action: 'halt.lift', subject: params.halt, details: { area: query.area } });
+        }),
+      );
+      await settle();
+      return null;
+    },
+
+    'GET /v1/storage/directories'({ query }) {
+      const { area, state, custody, user, course, troubled } = query;
+      const values = { area, state, custody, login: user?.toLowerCase(), tag: course?.toLowerCase() };
+      const conditions = Object.entries(values).flatMap(([column, value]): Expression<SqlBool>[] =>
+        value ? [sql`${sql.ref(column)} = ${value}`] : [],
+      );
+      return listDirectories(db, troubled ? [...conditions, sql`problem is not null`] : conditions, query);
+    },
+
+    'PUT /v1/storage/directories/{id}/hold': ({ params, body, origin }) =>
+      change(idIn(params.id), { ...origin, reason: body.reason }, 'directory.hold', { hold: body.reason }),
+    'DELETE /v1/storage/directories/{id}/hold': ({ params, origin }) =>
+      change(idIn(params.id), origin, 'directory.release', { hold: null }),
+    'PUT /v1/storage/directories/{id}/custody': ({ params, body, origin }) =>
+      change(idIn(params.id), origin, 'directory.adopt', body),
+
+    async 'POST /v1/courses/{tag}/storage/repairs'({ params, query: { dryRun = false }, origin }) {
+      const { id, tag, gid, taGid } = await courseOf(db, params.tag);
+      const [folder] = await loadDirectories(db, [directoryId('course', id)]);
+      if (folder?.state !== 'live' || folder.custody !== 'full')
+        throw conflict('no_folder', `${tag} has no folder that Bursar looks after.`);
+      if (!isRoot())
+        throw conflict('needs_root', 'Bursar runs without root, so students have no access of their own to repair.');
+      const fileAcl = `g:${gid}:rX,g:${taGid}:rwX`;
+      const request = {
+        path: folder.path,
+        gid,
+        dryRun,
+        fileAcl,
+        directoryAcl: `${fileAcl},d:g:${gid}:rx,d:g:${taGid}:rwx`,
+      };
+      const repair = await pool
+        .lease((ask) => ask('repairReading', request))
+        .catch((error) => {
+          throw conflict('repair_failed', `The folder could not be gone through: ${errorMessage(error)}`);
+        });
+      if (!dryRun)
+        await audit(db, origin, {
+          action: 'folder.repair',
+          subject: tag,
+          courseId: id,
+          details: { repaired: repair.repaired },
+        });
+      return repair;
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { stat, writeFile } from 'node:fs/promises';
+import type { SchedulerApi } from '#api/scheduler.ts';
+import type { SiteDocument } from '#policy/site.ts';
+import type { Context } from '../context.ts';
+import { clockSkew } from '../deletion/guards.ts';
+import { loadHalts, stopsEverything } from '../deletion/halts.ts';
+import { backstage } from '../volumes/backstage.ts';
+import type { Volume } from '../volumes/inspect.ts';
+import { loadVolumes, type Volumes } from '../volumes/store.ts';
+
+/** Each person's earliest submission that has not finished. */
+export async function loadUnfinishedWork({ peer }: Context): Promise<Map<number, Date>> {
+  const { items } = await peer<SchedulerApi>('scheduler')('GET /internal/unfinished-work');
+  return new Map(items.map(({ personId, earliestSubmittedAt }) => [personId, new Date(earliestSubmittedAt)]));
+}
+
+/** A file server stamps ctimes by its own clock. If that is behind, new files look old. */
+async function fileServerSkew({ root }: Volume): Promise<string | null> {
+  const probe = backstage(root, 'clock');
+  // A volume too full for even an empty file needs its sweep all the more.
+  const stats = await writeFile(probe, '').then(
+    () => stat(probe),
+    () => undefined,
+  );
+  return stats ? clockSkew("the scratch volume's", stats.ctime, new Date()) : null;
+}
+
+/** The volumes, and what keeps a sweep from starting, if anything. */
+export async function preflight(
+  context: Context,
+  site: SiteDocument,
+  dryRun: boolean,
+): Promise<{ volumes: Volumes; obstacle: string | null }> {
+  const volumes = await loadVolumes(context, site);
+  const scratch = [...volumes.values()].find(({ area, isCurrent }) => area === 'scratch' && isCurrent);
+  const halt = (await loadHalts(context.db, volumes)).find(stopsEverything);
+  const obstacle =
+    scratch?.absence ?? halt?.detail ?? (scratch?.marker && !dryRun ? await fileServerSkew(scratch) : null);
+  return { volumes, obstacle };
+}

@@ -1,0 +1,98 @@
+import { sql } from 'kysely';
+import { batched } from '#shared/batched.ts';
+import { sum } from '#shared/collections.ts';
+import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
+import { directoryId } from '../directories/ids.ts';
+import type { Db, SweepRecord, Usage, Watch } from '../tables.ts';
+import { evidenceIn } from './keep-alive.ts';
+import { NOTHING, type Swept, type Tier } from './sweep-user.ts';
+
+const KEPT_DAYS = 60;
+const PREVIEW_KEPT_DAYS = 2;
+
+export interface Recorder {
+  /** Stores a tier before anything is deleted by it. False if a hold has been placed since the sweep began. */
+  fix(tier: Tier & { personId: number }): Promise<boolean>;
+  finish(swept: Swept & { personId: number }): Promise<unknown>;
+}
+
+const storeRecords = (db: Db, records: SweepRecord[]): Promise<void> =>
+  upsertRows(db, 'sweepRecord', records, { key: ['sweepId', 'personId'] });
+
+async function storeFindings(trx: Db, results: (Swept & { personId: number })[]): Promise<void> {
+  const now = new Date();
+  const usages = results.flatMap(({ personId, outcome, costMs }): Usage[] => {
+    const usedBytes = Math.max(0, outcome.usedBytes - outcome.freedBytes);
+    return costMs === null
+      ? []
+      : [{ directoryId: directoryId('scratch', personId), usedBytes, measuredAt: now, costMs }];
+  });
+  await upsertRows(trx, 'usage', usages, { key: ['directoryId'] });
+  await trx
+    .deleteFrom('forecast')
+    .where(
+      isAnyOf(
+        'directoryId',
+        usages.map((usage) => usage.directoryId),
+      ),
+    )
+    .execute();
+
+  const watches = results.flatMap(({ personId, watched: files }): Watch[] =>
+    files ? [{ personId, seenAt: now, files, isSuspected: evidenceIn(files).length > 0 }] : [],
+  );
+  await trx
+    .deleteFrom('watch')
+    .where(
+      isAnyOf(
+        'personId',
+        watches.map(({ personId }) => personId),
+      ),
+    )
+    .execute();
+  await upsertRows(
+    trx,
+    'watch',
+    watches.filter(({ files }) => files.length > 0),
+    { key: ['personId'] },
+  );
+}
+
+/** Writes a sweep's records and progress. Users who finish together share a commit. */
+export function createRecorder(db: Db, sweepId: number, dryRun: boolean): Recorder {
+  return {
+    fix: batched(async (tiers) => {
+      const ids = tiers.map(({ personId }) => directoryId('scratch', personId));
+      const [free] = await Promise.all([
+        db.selectFrom('directory').select('personId').where(isAnyOf('id', ids)).where('hold', 'is', null).execute(),
+        storeRecords(
+          db,
+          tiers.map((tier) => ({ sweepId, isDone: false, ...tier, ...NOTHING })),
+        ),
+      ]);
+      return tiers.map((tier) => free.some(({ personId }) => personId === tier.personId));
+    }),
+    finish: batched(async (results) => {
+      const records = results.map(({ personId, outcome }) => ({ sweepId, personId, isDone: true, ...outcome }));
+      await db.transaction().execute(async (trx) => {
+        await storeRecords(trx, records);
+        await sql`update sweep set users_done = users_done + ${records.length},
+          users_with_problems = users_with_problems + ${records.filter(({ problem }) => problem).length},
+          deleted_files = deleted_files + ${sum(records, ({ deletedFiles }) => deletedFiles)},
+          freed_bytes = freed_bytes + ${sum(records, ({ freedBytes }) => freedBytes)}
+          where id = ${sweepId}`.execute(trx);
+        if (!dryRun) await storeFindings(trx, results);
+      });
+      return results;
+    }),
+  };
+}
+
+/** Drops old sweeps, and what a sweep under way has recorded of someone who was erased meanwhile. */
+export async function pruneRecords(db: Db, sweepId: number): Promise<void> {
+  await sql`delete from sweep where ended_at < now() - interval '1 day' *
+    case when dry_run then ${PREVIEW_KEPT_DAYS}::integer else ${KEPT_DAYS}::integer end`.execute(db);
+  const erased = db.selectFrom('person').select('id').where('erased', '=', true);
+  await db.deleteFrom('sweepRecord').where('sweepId', '=', sweepId).where('personId', 'in', erased).execute();
+  await db.deleteFrom('watch').where('personId', 'in', erased).execute();
+}

@@ -1,0 +1,81 @@
+import { createSampler, type SampleRequest, type Sighting } from './sample.ts';
+import { bytesOf, inodeOf } from './tally.ts';
+import { type Name, walk } from './walk.ts';
+
+/** Past this many names a survey stops taking notes, and the purge reads those directories again. */
+const MAX_NOTES = 250_000;
+
+/** The entries of one directory that may be old enough to go, so that the purge need not look at the others again. */
+export interface Notes {
+  /** False if the purge has to read the directory itself. */
+  isComplete: boolean;
+  names: Name[];
+  /** For each name its ctime, or the oldest one at or below it. */
+  ctimes: number[];
+  subdirectories: Map<Name, Notes> | undefined;
+  entries: number;
+  oldest: number;
+}
+
+export interface SurveyRequest {
+  path: string;
+  /** Whatever changed before this instant is noted. Left out, the survey only measures. */
+  noteBefore?: number;
+  sample?: SampleRequest;
+  maxNotes?: number;
+}
+
+export interface Survey {
+  usedBytes: number;
+  /** The earliest ctime below the top. */
+  oldest: number;
+  sightings: Sighting[];
+}
+
+/** Measures a tree as `du` would, counting hard links once, and changes nothing. */
+export function survey({
+  path,
+  noteBefore = 0,
+  sample,
+  maxNotes = MAX_NOTES,
+}: SurveyRequest): Survey & { notes: Notes } {
+  const linked = new Set<string>();
+  const sampler = sample && createSampler(sample);
+  let usedBytes = 0;
+  let room = maxNotes;
+
+  function note(notes: Notes, name: Name, ctime: number): boolean {
+    notes.entries++;
+    if (ctime < notes.oldest) notes.oldest = ctime;
+    if (ctime >= noteBefore) return false;
+    notes.isComplete &&= room-- > 0;
+    if (!notes.isComplete) return false;
+    notes.names.push(name);
+    notes.ctimes.push(ctime);
+    return true;
+  }
+
+  const notes = walk<Notes>(path, {
+    enter({ parent, stats }) {
+      if (parent) usedBytes += bytesOf(stats);
+      return { isComplete: true, names: [], ctimes: [], subdirectories: undefined, entries: 0, oldest: Infinity };
+    },
+    file(directory, name, stats) {
+      const isCounted = stats.nlink > 1 && linked.size === linked.add(inodeOf(stats)).size;
+      if (!isCounted) usedBytes += bytesOf(stats);
+      note(directory.state, name, stats.ctimeMs);
+      if (!isCounted) sampler?.see(directory, name, stats);
+    },
+    leave({ parent, name, stats, state }) {
+      if (!parent || !note(parent.state, name, Math.min(stats.ctimeMs, state.oldest))) return;
+      parent.state.subdirectories ??= new Map();
+      parent.state.subdirectories.set(name, state);
+    },
+    skip({ state }) {
+      // The purge has to see this for itself: it may be able to unlock it, and otherwise reports it.
+      state.isComplete = false;
+      state.oldest = -Infinity;
+    },
+  });
+  return { usedBytes, oldest: notes.oldest, sightings: sampler?.sightings ?? [], notes };
+}
