@@ -1,0 +1,53 @@
+import { formatLocal } from '#policy/local-time.ts';
+import { formatDuration, formatSize } from '#policy/quantities.ts';
+
+/** What a command found: `data` for scripts, and the same as `lines` for people. */
+export interface Report {
+  data: unknown;
+  lines: string[];
+  exitCode?: number;
+}
+
+type Cell = string | number | null | undefined;
+
+/** Names and reasons come from users, and a control character in one could drive the reader's terminal. */
+export const asText = (line: string): string => line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD');
+
+export function table<Row>(
+  rows: readonly Row[],
+  columns: Record<string, (row: Row) => Cell>,
+  ifEmpty = 'None.',
+): string[] {
+  if (rows.length === 0) return [ifEmpty];
+  const grid = [
+    Object.keys(columns),
+    ...rows.map((row) => Object.values(columns).map((cellOf) => String(cellOf(row) ?? '-'))),
+  ];
+  const widths = Object.keys(columns).map((_, index) =>
+    grid.reduce((widest, cells) => Math.max(widest, cells[index]?.length ?? 0), 0),
+  );
+  return grid.map((cells) =>
+    cells
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export const listing = <Row>(items: Row[], columns: Record<string, (row: Row) => Cell>, ifEmpty?: string): Report => ({
+  data: items,
+  lines: table(items, columns, ifEmpty),
+});
+
+export const hours = (seconds: number | null): string => (seconds === null ? 'unlimited' : formatDuration(seconds));
+export const size = (bytes: number | null): string | null => (bytes === null ? null : formatSize(bytes));
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+/** An instant in the reader's own time zone. */
+export const when = (instant: string | null, otherwise = '-'): string =>
+  instant ? formatLocal(new Date(instant)) : otherwise;
+
+/** Shows progress on a terminal, in one line that the next replaces. An empty one clears it. */
+export function progress(line: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${asText(line)}`);
+}
