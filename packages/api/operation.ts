@@ -37,7 +37,13 @@ export const operations = <const O extends Operations>(declared: O): O => declar
 type ParameterNames<Key> = Key extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterNames<Rest> : never;
 export type ParamsOf<Key> = Record<ParameterNames<Key>, string>;
 export type QueryOf<O> = O extends { query: infer Q extends TSchema } ? Static<Q> : Record<string, never>;
-export type BodyOf<O> = O extends { body: infer B } ? (B extends 'bytes' ? Uint8Array : B extends TSchema ? Static<B> : never) : undefined;
+export type BodyOf<O> = O extends { body: infer B }
+  ? B extends 'bytes'
+    ? Uint8Array
+    : B extends TSchema
+      ? Static<B>
+      : never
+  : undefined;
 export type AnswerOf<O> = O extends { response: Record<number, infer R> }
   ? R extends TSchema
     ? Static<R>

@@ -27,8 +27,7 @@ async function scriptOf(file: string | undefined, wrap: string | undefined): Pro
   if (wrap !== undefined && file === undefined) return `#!/bin/sh\n${wrap}\n`;
   if (wrap !== undefined || file === undefined) throw badInput('Give either a script or --wrap COMMAND.');
   const { decodeText } = await import('#shared/documents/text.ts');
-  // A carriage return from Windows would become part of the interpreter's name and of every last argument.
-  return decodeText(await readInput(file)).replace(/\r\n?/g, '\n');
+  return decodeText(await readInput(file));
 }
 
 async function onlyBatchAccount(connection: Connection, user: string | undefined): Promise<string> {
