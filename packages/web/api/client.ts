@@ -1,10 +1,8 @@
-import type { Api as ServiceApi } from '#api/api.ts';
+import type { Api } from '#api/api.ts';
 import type { AnswerOf, ProblemDocument } from '#api/operation.ts';
 import { type Client, type Input, toHttpRequest } from '#api/request.ts';
-import type { WebApi } from '#api/web.ts';
 import { sessionKey } from './session-key.ts';
 
-export type Api = ServiceApi & WebApi;
 export type Answer<Key extends keyof Api> = AnswerOf<Api[Key]>;
 export type ListKey = { [Key in keyof Api]: Answer<Key> extends { items: unknown[] } ? Key : never }[keyof Api];
 export type Item<Key extends keyof Api> = Answer<Key> extends { items: (infer Each)[] } ? Each : never;
