@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import Type from 'typebox';
 import type { NodeView, nodeOperations } from '#api/scheduler/nodes.ts';
 import type { Pool } from '#policy/site/pools.ts';
@@ -9,9 +8,10 @@ import type { Handlers } from '#shared/http/implement.ts';
 import { paginate } from '#shared/http/pages.ts';
 import { notFound } from '#shared/problem.ts';
 import type { Context } from '../context.ts';
+import type { Engine } from '../engines/engine.ts';
 import type { Db } from '../tables.ts';
 import { currentSite } from './site.ts';
-import { loadCapacity } from './store.ts';
+import { loadCapacity, loseRunsOnFailedNodes } from './store.ts';
 import type { Outage } from './tables.ts';
 import { type NodeReport, reportNodes, reportPool } from './views.ts';
 
@@ -30,7 +30,7 @@ function pageByName<T extends { name: string }>(
   );
 }
 
-async function nodeReporter(db: Db): Promise<(pool: Pool) => NodeReport[]> {
+async function nodeReporter(db: Db, engine: Engine): Promise<(pool: Pool) => NodeReport[]> {
   const now = new Date();
   const [capacity, running] = await Promise.all([
     loadCapacity(db, now),
@@ -41,21 +41,14 @@ async function nodeReporter(db: Db): Promise<(pool: Pool) => NodeReport[]> {
       .where('state', '=', 'running')
       .execute(),
   ]);
+  for (const [node, { state, reason }] of engine.nodeStates?.() ?? []) {
+    if (!capacity.outages.has(node))
+      capacity.outages.set(node, { node, kind: state === 'down' ? 'failed' : state, reason });
+  }
   return (pool) => reportNodes(pool, capacity, running, now.getTime());
 }
 
-/** The engine stops whatever is left of these runs, and reports them as lost. A cancelled job stays cancelled. */
-async function loseRunsOn(trx: Db, node: string): Promise<void> {
-  await trx
-    .updateTable('job')
-    .set({ stopRequest: 'lost' })
-    .where('endedAt', 'is', null)
-    .where('state', '=', 'running')
-    .where(sql<boolean>`run->>'node' = ${node} and stop_request is distinct from 'cancelled'`)
-    .execute();
-}
-
-export function nodeHandlers({ db, serially, policies }: Context): Handlers<typeof nodeOperations> {
+export function nodeHandlers({ db, serially, policies }: Context, engine: Engine): Handlers<typeof nodeOperations> {
   async function change(node: string, verb: keyof typeof OUTAGE_AFTER, origin: Origin): Promise<NodeView> {
     const { pools } = await currentSite(db, policies);
     const pool = [...pools.values()].find(({ nodes }) => nodes.some(({ name }) => name === node));
@@ -64,17 +57,17 @@ export function nodeHandlers({ db, serially, policies }: Context): Handlers<type
     await serially(async (trx) => {
       if (kind) await upsertRows(trx, 'outage', [{ node, kind, reason: origin.reason }], { key: ['node'] });
       else await trx.deleteFrom('outage').where('node', '=', node).execute();
-      if (kind === 'failed') await loseRunsOn(trx, node);
+      if (kind === 'failed') await loseRunsOnFailedNodes(trx);
       await audit(trx, origin, { action: `node.${verb}`, subject: node });
     });
-    return (await nodeReporter(db))(pool).find(({ name }) => name === node) as NodeView;
+    return (await nodeReporter(db, engine))(pool).find(({ name }) => name === node) as NodeView;
   }
 
   return {
     async 'GET /v1/pools'({ query }) {
       const [{ pools }, nodesOf, queues] = await Promise.all([
         currentSite(db, policies),
-        nodeReporter(db),
+        nodeReporter(db, engine),
         db
           .selectFrom('job')
           .select(({ fn }) => ['pool', fn.countAll<number>().as('length')])
@@ -91,7 +84,7 @@ export function nodeHandlers({ db, serially, policies }: Context): Handlers<type
     },
 
     async 'GET /v1/nodes'({ query }) {
-      const [{ pools }, nodesOf] = await Promise.all([currentSite(db, policies), nodeReporter(db)]);
+      const [{ pools }, nodesOf] = await Promise.all([currentSite(db, policies), nodeReporter(db, engine)]);
       if (query.pool && !pools.has(query.pool)) throw notFound(`There is no pool ${query.pool}.`);
       const asked = [...pools.values()].filter(({ name }) => name === (query.pool ?? name));
       return pageByName(query, asked.flatMap(nodesOf));

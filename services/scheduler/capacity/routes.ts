@@ -6,8 +6,8 @@ import type { Engine } from '../engines/engine.ts';
 import { nodeHandlers } from './nodes.ts';
 import { reservationHandlers } from './reservations.ts';
 
-export const capacityHandlers = (context: Context, _engine: Engine): Handlers<typeof capacityOperations> => ({
-  ...nodeHandlers(context),
+export const capacityHandlers = (context: Context, engine: Engine): Handlers<typeof capacityOperations> => ({
+  ...nodeHandlers(context, engine),
   ...reservationHandlers(context),
   'POST /v1/forecasts': () => Promise.reject(unavailable('Forecasts cannot be made yet.')),
 });

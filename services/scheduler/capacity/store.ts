@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { indexBy } from '#shared/collections.ts';
 import type { Db } from '../tables.ts';
 import { isUnderWay } from './sessions.ts';
@@ -37,4 +38,16 @@ export async function loadRuntimeExceptions(db: Db, now: Date): Promise<RuntimeE
     .flatMap(({ seating: { courseId, jobType, maxRuntimeSeconds } }) =>
       maxRuntimeSeconds === null ? [] : { courseId, jobType, maxRuntimeSeconds },
     );
+}
+
+/** Asks the engine to stop what is left of these runs, and to report them as lost. A cancelled job stays cancelled. */
+export async function loseRunsOnFailedNodes(trx: Db): Promise<void> {
+  await trx
+    .updateTable('job')
+    .set({ stopRequest: 'lost' })
+    .where('endedAt', 'is', null)
+    .where('state', '=', 'running')
+    .where(sql<boolean>`coalesce(stop_request, 'preempted') = 'preempted'`)
+    .where(sql<boolean>`run->>'node' in (select node from outage where kind = 'failed')`)
+    .execute();
 }

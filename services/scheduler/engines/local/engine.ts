@@ -1,65 +1,113 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { startLoop } from '#shared/loop.ts';
 import { isRoot } from '#shared/settings.ts';
+import { loseRunsOnFailedNodes } from '../../capacity/store.ts';
+import { CAPACITY_CHANNEL } from '../../capacity/tables.ts';
 import type { Context } from '../../context.ts';
 import { JOBS_CHANNEL } from '../../jobs/migration.ts';
 import { endRuns, requestPreemptions } from '../../jobs/runs.ts';
 import { plan } from '../../planning/plan.ts';
-import type { Plan } from '../../planning/snapshot.ts';
+import type { Policy } from '../../policy.ts';
 import type { Engine } from '../engine.ts';
 import { loadIdentities } from '../identity.ts';
 import { readOutputAs } from '../output.ts';
+import { type Lease, tryLease } from './lease.ts';
+import { Pace } from './pace.ts';
 import { Queue } from './queue.ts';
 import { Runner } from './runner.ts';
+import { Waits } from './waits.ts';
 
-/** Runs that began before a restart are not this process's children, so their ends have to be looked for. */
-const POLL_MS = 500;
 const IDLE_MS = 10_000;
+const TAKEOVER_MS = 2000;
 
-/** Runs every declared node's jobs on this host: `plan` decides, and the runner does it. */
-export function startLocalEngine(context: Context): Engine {
+/**
+ * Runs every declared node's jobs on this host: `plan` decides, and the runner does it. Of several schedulers one
+ * holds the lease and acts. The others follow the queue, so that they can say why a job waits, and stand by.
+ */
+export async function startLocalEngine(context: Context): Promise<Engine> {
   const { db, serially, policies, notifications, stateDir, log } = context;
-  const queue = new Queue();
+  const queue = new Queue(db, policies);
+  const waits = new Waits(queue);
+  const pace = new Pace(0.25);
   const runner = new Runner(context, () => loop.wake());
-  let waits: Plan['waits'] = new Map();
+  let lease: Lease | undefined;
 
-  async function cycle(): Promise<number> {
-    await queue.refresh(db);
-    const ends = runner.endsAmong(queue.running);
-    if (ends.length > 0) {
-      await serially((trx) => endRuns(trx, policies, ends));
-      runner.forget(ends);
-      await queue.refresh(db);
+  async function refresh(): Promise<void> {
+    try {
+      await queue.refresh(lease?.connection ?? db, new Date());
+      waits.queueChanged();
+    } catch (error) {
+      await lease?.release();
+      lease = undefined;
+      throw error;
     }
-    runner.stopRequested(queue.running);
-
-    const policy = await policies.latest(
-      db,
-      queue.all.map(({ courseId }) => courseId),
-    );
-    if (!policy) return IDLE_MS;
-    const decided = plan(queue.snapshot(policy, Date.now()));
-    waits = decided.waits;
-    if (decided.preemptions.length > 0) await serially((trx) => requestPreemptions(trx, decided.preemptions));
-    await runner.start(decided.starts, policy);
-    return queue.all.length > 0 ? POLL_MS : IDLE_MS;
   }
 
+  async function settleEnds(): Promise<void> {
+    const ends = runner.endsAmong(queue.running);
+    if (ends.length === 0) return;
+    await serially((trx) => endRuns(trx, policies, ends));
+    runner.forget(ends);
+    await refresh();
+  }
+
+  async function passOnStops(): Promise<void> {
+    const { running, capacity } = queue;
+    runner.stopRequested(running);
+    // A start that was planned just before its node was declared failed commits after the others were marked.
+    const late = running.find(
+      ({ run, stopRequest }) => !stopRequest && capacity.outages.get(run?.node ?? '')?.kind === 'failed',
+    );
+    if (late) await serially(loseRunsOnFailedNodes);
+  }
+
+  async function startAndPreempt(policy: Policy): Promise<void> {
+    const nowMs = Date.now();
+    const { starts, preemptions, promises } = pace.run(() => plan(queue.snapshot(nowMs)));
+    queue.promises = promises;
+    if (preemptions.length > 0) await serially((trx) => requestPreemptions(trx, preemptions));
+    const putOff = await runner.start(starts, policy);
+    for (const { jobId } of starts) queue.handOver(jobId, nowMs);
+    for (const { jobId, reason } of putOff) queue.handOver(jobId, nowMs, reason);
+  }
+
+  async function cycle(): Promise<number> {
+    if (pace.restMs > 0) await delay(pace.restMs);
+    lease ??= await tryLease(db);
+    await refresh();
+    if (!lease) return TAKEOVER_MS;
+
+    await settleEnds();
+    await passOnStops();
+    // While the site moves to another engine, the runs under way are seen to their end and nothing new begins.
+    if (queue.policy?.site.engine === 'local') await startAndPreempt(queue.policy);
+    return queue.restMs(Date.now());
+  }
+
+  await runner.ready;
   const loop = startLoop({ name: 'local engine', everyMs: IDLE_MS, log }, cycle);
-  const unsubscribe = notifications.on(JOBS_CHANNEL, loop.wake);
+  const subscriptions = [
+    notifications.on(JOBS_CHANNEL, loop.wake),
+    notifications.on(CAPACITY_CHANNEL, () => {
+      queue.capacityChanged();
+      loop.wake();
+    }),
+  ];
 
   return {
     switchesUser: isRoot(),
     findings: () => runner.findings,
     wake: loop.wake,
-    waitOf: (jobId) => waits.get(jobId),
+    waitOf: (jobId) => waits.of(jobId),
     async readOutput({ id, personId }, offsetBytes) {
       const policy = await policies.latest(db);
       const identity = policy && (await loadIdentities(db, policy, stateDir, [personId])).get(personId);
       return identity ? readOutputAs(identity, id, offsetBytes) : '';
     },
-    stop() {
-      unsubscribe();
-      return loop.stop();
+    async stop() {
+      for (const unsubscribe of subscriptions) unsubscribe();
+      await loop.stop();
+      await lease?.release();
     },
   };
 }
