@@ -15,15 +15,15 @@ export class Heads {
     this.#floor = floor;
   }
 
-  /** Books a start on one of these nodes for a job that cannot start now, if no job ahead of it heads them. */
-  consider(job: QueuedJob, rooms: readonly Room[]): void {
-    if (job.limitMs >= this.#shortestHeldBackMs || rooms.some((room) => this.#headed.has(room))) return;
+  /** Books a job that cannot start now on one of these nodes, unless they have a head. True if it is now their head. */
+  consider(job: QueuedJob, rooms: readonly Room[]): boolean {
+    if (job.limitMs >= this.#shortestHeldBackMs || rooms.some((room) => this.#headed.has(room))) return false;
     let best: { room: Room; fromMs: number } | undefined;
     for (const room of rooms) {
       const fromMs = room.earliestStartMs(job) ?? Infinity;
       if (fromMs < (best?.fromMs ?? Infinity)) best = { room, fromMs };
     }
-    if (!best) return;
+    if (!best) return false;
 
     const { room, fromMs } = best;
     room.bookings.push({ job, fromMs, untilMs: fromMs + job.limitMs });
@@ -31,5 +31,6 @@ export class Heads {
     // A job that has to sit out a hold may be weeks away. The shorter jobs that fit before it still need a head.
     if (room.holds.some(({ endsAtMs }) => endsAtMs === fromMs)) this.#shortestHeldBackMs = job.limitMs;
     else this.#headed.add(room);
+    return this.#headed.has(room);
   }
 }

@@ -65,8 +65,8 @@ export function placeBatchJobs(floor: Floor, pool: Pool): void {
       shares.add(job, nowMs);
       line.take();
     } else {
-      heads.consider(job, rooms);
       line.pass();
+      if (heads.consider(job, rooms)) line.headChosen?.();
     }
   }
 }

@@ -20,6 +20,8 @@ export interface Line {
   take(): void;
   /** The job cannot start, and so its whole lane leaves the line. */
   pass(): void;
+  /** Ageing chooses the head. Behind it, age is no reason to be backfilled before a shorter job. */
+  headChosen?(): void;
 }
 
 type Moment = Pick<Snapshot, 'nowMs' | 'waiting'>;
@@ -60,12 +62,11 @@ interface Contender {
 
 const trueFirst = (a: boolean, b: boolean): number => Number(b) - Number(a);
 const byTurn = (a: Contender, b: Contender): number => a.nextSinceMs - b.nextSinceMs || byArrival(a.job, b.job);
-const byAgeing = (a: Contender, b: Contender): number =>
-  a.jumps && b.jumps ? byTurn(a, b) : trueFirst(a.jumps, b.jumps);
 
 /** Who gets a slot that both could use. */
 const forSameSize = (a: Contender, b: Contender): number =>
-  byAgeing(a, b) ||
+  trueFirst(a.jumps, b.jumps) ||
+  (a.jumps ? byTurn(a, b) : 0) ||
   a.share - b.share ||
   trueFirst(a.isOverdue, b.isOverdue) ||
   a.job.limitMs - b.job.limitMs ||
@@ -80,7 +81,8 @@ function acrossSizes(shares: Shares, equalShare: number): (a: Contender, b: Cont
   const surplus = ({ share }: Contender): number => (share >= equalShare ? share : 0);
   const weighedLimit = ({ job, share }: Contender): number => job.limitMs * (1 + share / shares.shareOf(job));
   return (a, b) =>
-    byAgeing(a, b) ||
+    trueFirst(a.jumps, b.jumps) ||
+    (a.jumps ? byArrival(a.job, b.job) : 0) ||
     surplus(a) - surplus(b) ||
     trueFirst(a.isOverdue, b.isOverdue) ||
     weighedLimit(a) - weighedLimit(b) ||
@@ -90,6 +92,7 @@ function acrossSizes(shares: Shares, equalShare: number): (a: Contender, b: Cont
 function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Line {
   const equalShare = 1 / new Set(lanes.map(({ jobs }) => jobs[0].personId)).size - ROUNDING;
   const compareSizes = acrossSizes(shares, equalShare);
+  let isAgeing = true;
   const amongOwn = ({ job: a }: Turn, { job: b }: Turn): number =>
     (isOverdue(a, nowMs) || isOverdue(b, nowMs) ? 0 : a.limitMs - b.limitMs) || byArrival(a, b);
 
@@ -98,7 +101,7 @@ function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Li
     const { share, overdueShare, youngestOverdue = job } = contender.holding;
     contender.job = job;
     contender.share = share;
-    contender.isOverdue = isOverdue(job, nowMs);
+    contender.isOverdue = isAgeing && isOverdue(job, nowMs);
     // Without the cap, one person's old array would shut everyone else out. A job that its owner's own overdue jobs
     // have overtaken is exempt, or it would starve behind them.
     contender.jumps = contender.isOverdue && (overdueShare < equalShare || byArrival(job, youngestOverdue) < 0);
@@ -151,6 +154,10 @@ function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Li
     },
     take: () => leave(true),
     pass: () => leave(false),
+    headChosen() {
+      isAgeing = false;
+      for (const size of sizes) size.change(rank);
+    },
   };
 }
 
