@@ -1,20 +1,18 @@
-import { budgetOperations, type memberBudgetOperations } from './scheduler/budgets.ts';
+import { budgetOperations } from './scheduler/budgets.ts';
 import { capacityOperations } from './scheduler/capacity.ts';
 import { engineOperations } from './scheduler/engine.ts';
 import { internalOperations } from './scheduler/internal.ts';
-import { type jobChangeOperations, jobOperations } from './scheduler/jobs.ts';
-import type { ledgerOperations } from './scheduler/ledger.ts';
-import type { usageOperations } from './scheduler/usage.ts';
+import { jobOperations } from './scheduler/jobs.ts';
+import { ledgerOperations } from './scheduler/ledger.ts';
+import { usageOperations } from './scheduler/usage.ts';
 
 export const schedulerOperations = {
   ...budgetOperations,
   ...jobOperations,
+  ...ledgerOperations,
+  ...usageOperations,
   ...capacityOperations,
   ...engineOperations,
   ...internalOperations,
 };
-export type SchedulerApi = typeof schedulerOperations &
-  typeof memberBudgetOperations &
-  typeof jobChangeOperations &
-  typeof ledgerOperations &
-  typeof usageOperations;
+export type SchedulerApi = typeof schedulerOperations;

@@ -45,14 +45,17 @@ export function accountsOf(site: Site, course: Naming & Pick<Course, 'settings'>
       jobType,
       pool,
       perUser: { ...pool.perUser, ...readPerUser(course.settings.pools?.[pool.name]?.perUser) },
-      pot: overrides.budget === undefined ? SHARED_POT : jobType,
+      pot: potOf(course.settings, jobType),
     };
   });
 }
 
-export function potsOf({ jobTypes }: CourseSettings): string[] {
-  return [...new Set(Object.entries(jobTypes).map(([name, { budget }]) => (budget === undefined ? SHARED_POT : name)))];
-}
+export const potOf = ({ jobTypes }: Pick<CourseSettings, 'jobTypes'>, jobType: string): string =>
+  jobTypes[jobType]?.budget === undefined ? SHARED_POT : jobType;
+
+/** The shared pot first, if any job type draws on it. */
+export const potsOf = (settings: CourseSettings): string[] =>
+  [...new Set(Object.keys(settings.jobTypes).map((jobType) => potOf(settings, jobType)))].sort();
 
 /** What the definition gives a holder, before top-ups. Infinity is unlimited. */
 export function baseSeconds(settings: CourseSettings, pot: string, isTa: boolean): number {

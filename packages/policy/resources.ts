@@ -21,7 +21,10 @@ export interface Amounts {
   nodes: number;
 }
 
-/** What a job is given. A null `gpuModel` is any model the job type allows; a null `tmpBytes` is an unsized /tmp. */
+/**
+ * What a job is given on each of its `nodes`. A null `gpuModel` is any model the job type allows; a null `tmpBytes`
+ * is an unsized /tmp.
+ */
 export interface Resources extends Omit<Amounts, 'tmpBytes'> {
   gpuModel: string | null;
   tmpBytes: number | null;
@@ -30,3 +33,6 @@ export interface Resources extends Omit<Amounts, 'tmpBytes'> {
 export function readAmounts({ gpus, cpus, memory, tmp, nodes }: Static<typeof AmountsDocument> = {}): Partial<Amounts> {
   return given({ gpus, cpus, nodes, memoryBytes: ifGiven(memory, toBytes), tmpBytes: ifGiven(tmp, toBytes) });
 }
+
+/** The least memory or /tmp that a job may ask for. To a kernel and to Slurm, a size of zero means all there is. */
+export const MIN_BYTES = 1_000_000;

@@ -43,14 +43,17 @@ export class PolicyCache {
       this.#current = { version, site, loginGid, courses: new Map() };
     }
     const { site, loginGid, courses } = this.#current;
-    const stale = versions.courses.filter(({ id, version }) => (courses.get(id)?.version ?? 0) < version);
+    const isNewer = ({ id, version }: Versions['courses'][number]): boolean =>
+      (courses.get(id)?.version ?? 0) < version;
+    const stale = versions.courses.filter(isNewer);
     if (stale.length > 0) {
       const rows = await db
         .selectFrom('course')
         .selectAll()
         .where(isAnyOf('id', distinct(stale.map(({ id }) => id))))
         .execute();
-      for (const row of rows) courses.set(row.id, { ...row, accounts: accountsOf(site, row) });
+      // Another caller may have read a newer version meanwhile.
+      for (const row of rows.filter(isNewer)) courses.set(row.id, { ...row, accounts: accountsOf(site, row) });
     }
     return { site, loginGid, course: (id) => mustGet(courses, id) };
   }

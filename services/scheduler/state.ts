@@ -1,27 +1,57 @@
+import { sql } from 'kysely';
 import type { StateChange } from '#api/events.ts';
+import type { Course, Member } from '#policy/state.ts';
 import { byId, groupBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { storeState } from '#shared/db/state-tables.ts';
-import { openBudgets } from './ledger/budgets.ts';
+import { forgetErased } from './erase.ts';
+import { reviewJobs } from './jobs/review.ts';
+import { holderOf, openBudgets } from './ledger/budgets.ts';
+import { followPots, havePotsChanged } from './ledger/pots.ts';
+import { carrySpending } from './ledger/regroup.ts';
+import type { PolicyCache } from './policy.ts';
 import type { Db } from './tables.ts';
 
-/** Takes in a change from accounts, and opens the budgets it calls for. */
-export async function applyState(trx: Db, change: StateChange): Promise<void> {
-  const courses = trx
-    .selectFrom('course')
-    .selectAll()
-    .where(
-      isAnyOf(
-        'id',
-        change.courses.map(({ id }) => id),
-      ),
-    );
-  const before = byId(await courses.execute());
+const idsOf = (rows: { id: number }[]): number[] => rows.map(({ id }) => id);
+
+const loadCourses = (trx: Db, ids: number[]): Promise<Course[]> =>
+  trx.selectFrom('course').selectAll().where(isAnyOf('id', ids)).execute();
+
+/** `members` are as an event has them. A late event still counts, so the order of arrival makes no difference. */
+async function updateBudgets(
+  trx: Db,
+  course: Course,
+  before: Course | undefined,
+  members: Member[],
+  now: Date,
+): Promise<void> {
+  if (before && havePotsChanged(before.settings, course.settings)) await followPots(trx, course, now);
+  await openBudgets(trx, course, members.map(holderOf));
+
+  const hasDroppedTeams = before?.settings.teams && !course.settings.teams;
+  const everyone = trx.selectFrom('member').selectAll().where('courseId', '=', course.id);
+  const concerned = hasDroppedTeams ? [...members, ...(await everyone.execute())] : members;
+  const students = concerned.filter(({ role, leftAt }) => role === 'student' && leftAt === null);
+  await carrySpending(trx, course, [...byId(students).values()], now);
+}
+
+/** Takes in a change from accounts, and brings budgets and unfinished jobs into line with it. */
+export async function applyState(trx: Db, policies: PolicyCache, change: StateChange, now: Date): Promise<void> {
+  const siteBefore = await trx.selectFrom('site').select('version').executeTakeFirst();
+  const before = byId(await loadCourses(trx, idsOf(change.courses)));
   await storeState(trx, change);
+  const courses = await loadCourses(trx, idsOf(change.courses));
 
   const members = groupBy(change.members, ({ courseId }) => courseId);
-  for (const course of await courses.execute()) {
-    const isRedefined = course.version !== before.get(course.id)?.version;
-    await openBudgets(trx, course, isRedefined ? 'all' : (members.get(course.id) ?? []).map(({ id }) => id));
-  }
+  for (const course of courses)
+    await updateBudgets(trx, course, before.get(course.id), members.get(course.id) ?? [], now);
+
+  const redefined = courses.filter(({ id, version }) => version !== before.get(id)?.version);
+  const personIds = [...idsOf(change.people), ...change.members.map(({ personId }) => personId)];
+  const concerned =
+    change.site.version > (siteBefore?.version ?? 0)
+      ? sql<boolean>`true`
+      : sql<boolean>`(${isAnyOf('job.courseId', idsOf(redefined))} or ${isAnyOf('job.personId', personIds)})`;
+  await reviewJobs(trx, policies, concerned, now);
+  await forgetErased(trx, idsOf(change.people.filter(({ erased }) => erased)));
 }

@@ -7,31 +7,7 @@ import type { StateTables } from '#policy/state.ts';
 import type { OutboxTable } from '#shared/events/outbox.ts';
 import type { CapacityTables } from './capacity/tables.ts';
 import type { EngineTables } from './engines/tables.ts';
-
-/** Running totals of one holder's hours in one pot. What the definition grants is read from the course. */
-interface BudgetTable {
-  id: Generated<number>;
-  courseId: number;
-  holderKind: 'team' | 'student' | 'ta';
-  /** A team's id, or a membership's. */
-  holderId: number;
-  pot: string;
-  addedSeconds: Generated<number>;
-  usedSeconds: Generated<number>;
-  heldSeconds: Generated<number>;
-}
-
-interface LedgerTable {
-  id: Generated<number>;
-  budgetId: number;
-  kind: 'charge' | 'top_up' | 'refund' | 'carried';
-  seconds: number;
-  at: Date;
-  jobId: string | null;
-  runNumber: number | null;
-  actor: string | null;
-  reason: string | null;
-}
+import type { LedgerTables } from './ledger/tables.ts';
 
 /** What a job runs. The tasks of an array share one. */
 interface SubmissionTable {
@@ -52,6 +28,8 @@ interface JobTable {
   task: number | null;
   /** Rises with every change, in commit order: `revision > n` finds all that changed since. */
   revision: Generated<number>;
+  /** The engine's own id for the job, where it has one. */
+  engineId: string | null;
   name: string | null;
   personId: number;
   memberId: number;
@@ -64,6 +42,8 @@ interface JobTable {
   priority: Priority;
   resources: Resources;
   timeLimitSeconds: number;
+  /** A reservation's `maxRuntime`, if one was in force when the job was accepted. */
+  exceptedRuntimeSeconds: number | null;
   graceSeconds: number;
   heldSeconds: number;
   state: JobState;
@@ -93,6 +73,7 @@ export interface CurrentRun {
 interface RunTable {
   jobId: string;
   number: number;
+  memberId: number;
   node: string;
   startedAt: Date;
   endedAt: Date | null;
@@ -102,18 +83,41 @@ interface RunTable {
   peakMemoryBytes: number | null;
 }
 
-export interface Tables extends StateTables, CapacityTables, EngineTables {
+/** How many unfinished jobs someone has in a pool. A trigger keeps it, so that admission need not count. */
+interface BacklogTable {
+  personId: number;
+  pool: string;
+  jobs: number;
+}
+
+/** A submission whose waiting jobs are dropped unless somebody keeps reading them. */
+interface LeaseTable {
+  number: number;
+  seconds: number;
+  renewedAt: Date;
+}
+
+/** What a call with an Idempotency-Key came to. */
+interface ReceiptTable {
+  key: string;
+  fingerprint: string;
+  outcome: unknown;
+  createdAt: Generated<Date>;
+}
+
+export interface Tables extends StateTables, LedgerTables, CapacityTables, EngineTables {
   outbox: OutboxTable;
-  budget: BudgetTable;
-  ledger: LedgerTable;
   submission: SubmissionTable;
   job: JobTable;
   run: RunTable;
+  backlog: BacklogTable;
+  lease: LeaseTable;
+  receipt: ReceiptTable;
   quotaStanding: QuotaStanding;
 }
 
 export type Db = Kysely<Tables>;
-export type Budget = Selectable<BudgetTable>;
+export type Budget = Selectable<Tables['budget']>;
 export type Job = Selectable<JobTable>;
 export type NewJob = Omit<Job, 'revision'>;
 export type Run = Selectable<RunTable>;

@@ -10,13 +10,16 @@ export const BudgetView = Type.Object({
   pool: Type.String(),
   priority: Type.Enum(['interactive', 'batch']),
   team: Nullable(Type.String()),
+  ownBudget: Type.Boolean({
+    description: "The job type has a budget of its own, and does not draw on the course's shared one.",
+  }),
   grantedSeconds: Nullable(Type.Integer()),
   usedSeconds: Type.Integer(),
   heldSeconds: Type.Integer(),
   remainingSeconds: Nullable(Type.Integer({ description: 'Granted less used and held. Null is unlimited.' })),
   maxRuntimeSeconds: Type.Integer(),
-  mustState: Type.Optional(Type.Array(Type.String(), { description: 'What every job has to state, if anything.' })),
-  gpuModels: Type.Optional(Type.Array(Type.String(), { description: 'The models that a job may ask for, if any.' })),
+  mustState: Type.Array(Type.String(), { description: 'What every job has to state.' }),
+  gpuModels: Type.Array(Type.String(), { description: 'The models that a job may ask for.' }),
   accessEndsAt: Nullable(Instant),
   canStart: Type.Boolean(),
   refusal: Type.Optional(
@@ -40,9 +43,6 @@ export const budgetOperations = operations({
     query: Closed(pageQuery),
     response: { 200: Page(BudgetView) },
   },
-});
-
-export const memberBudgetOperations = operations({
   'GET /v1/courses/{tag}/members/{login}/budgets': {
     summary: 'Say why a member can or cannot start',
     description: "The member's own budget check, for this course alone.",

@@ -93,6 +93,7 @@ export const RunView = Type.Object({
 
 export const JobView = Type.Object({
   id: Type.String(),
+  engineId: Nullable(Type.String({ description: "Slurm's id for the job." })),
   name: Nullable(Type.String()),
   user: Type.String(),
   account: Type.String(),
@@ -117,7 +118,7 @@ export const JobView = Type.Object({
   expectedStartAt: Nullable(Instant),
   endpoint: Nullable(Type.Object({ host: Type.String(), port: Type.Integer() })),
   runs: Type.Array(RunView),
-  usage: Type.Optional(Nullable(Efficiency)),
+  usage: Nullable(Efficiency),
   array: Type.Optional(
     Type.Object(
       { tasks: Type.Integer(), states: Type.Record(Type.String(), Type.Integer()) },
@@ -145,28 +146,6 @@ const jobFilters = {
 };
 export type JobFilters = Static<Type.TObject<typeof jobFilters>>;
 
-export const jobChangeOperations = operations({
-  'PATCH /v1/jobs/{id}': {
-    summary: 'Change a job',
-    description:
-      "A waiting job is admitted again with its new time limit or resources, and keeps its place. A running job can only be renamed. An array's id changes its waiting tasks.",
-    allow: ['user'],
-    query: Closed({ reason }),
-    body: JobChange,
-    response: { 200: JobView },
-  },
-  'GET /v1/jobs/changes': {
-    summary: 'Follow changes to jobs',
-    description:
-      'Server-sent events named `job`, whose data is the job as it is now. Send `Last-Event-ID`, or `after`, to get what changed since that event.',
-    allow: ['spawner', 'user'],
-    query: Closed({ ...jobFilters, after: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e15 })) }),
-    headers: Type.Object({ 'last-event-id': Type.Optional(Matching(String.raw`\d{1,15}`, "an event's id")) }),
-    produces: 'text/event-stream',
-    response: { 200: Type.String() },
-  },
-});
-
 export const jobOperations = operations({
   'POST /v1/jobs': {
     summary: 'Submit a job',
@@ -188,6 +167,25 @@ export const jobOperations = operations({
     response: { 200: Page(JobView) },
   },
   'GET /v1/jobs/{id}': { summary: 'Read a job', allow: ['spawner', 'user'], response: { 200: JobView } },
+  'PATCH /v1/jobs/{id}': {
+    summary: 'Change a job',
+    description:
+      "A waiting job is admitted again with its new time limit or resources, and keeps its place. A running job can only be renamed. An array's id changes its waiting tasks.",
+    allow: ['user'],
+    query: Closed({ reason }),
+    body: JobChange,
+    response: { 200: JobView },
+  },
+  'GET /v1/jobs/changes': {
+    summary: 'Follow changes to jobs',
+    description:
+      'Server-sent events named `job`, whose data is the job as it is now. Send `Last-Event-ID`, or `after`, to get what changed since that event.',
+    allow: ['spawner', 'user'],
+    query: Closed({ ...jobFilters, after: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e15 })) }),
+    headers: Type.Object({ 'last-event-id': Type.Optional(Matching(String.raw`\d{1,15}`, "an event's id")) }),
+    produces: 'text/event-stream',
+    response: { 200: Type.String() },
+  },
   'DELETE /v1/jobs/{id}': {
     summary: 'Cancel a job',
     description: 'A running job gets SIGTERM and its grace period, and stays `running` until it has ended.',

@@ -59,6 +59,7 @@ export const StatementEntry = Type.Object({
   kind: Type.Enum(ENTRY_KINDS, { description: '`carried` is earlier spending, brought from another budget.' }),
   seconds: Type.Integer({ description: 'The effect on what remains, so a charge is negative.' }),
   jobId: Nullable(Type.String()),
+  jobName: Nullable(Type.String()),
   user: Nullable(Type.String({ description: "The job's owner." })),
   actor: Nullable(Type.String()),
   reason: Nullable(Type.String()),

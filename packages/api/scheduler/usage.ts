@@ -13,9 +13,16 @@ export const CourseUsage = Type.Object({
   neverStarted: Type.Integer({ description: 'Students who have not run anything.' }),
   runningJobs: Type.Integer(),
   waitingJobs: Type.Integer(),
-  days: Type.Array(Type.Object({ date: CalendarDate, usedSeconds: Type.Integer() }), {
-    description: "Charges less refunds, by the site's day on which the run ended. Days without any are left out.",
-  }),
+  days: Type.Array(
+    Type.Object({
+      date: CalendarDate,
+      usedSeconds: Type.Integer(),
+      byJobType: Type.Record(Type.String(), Type.Integer()),
+    }),
+    {
+      description: "Charges less refunds, by the site's day on which the run ended. Days without any are left out.",
+    },
+  ),
 });
 export type CourseUsage = Static<typeof CourseUsage>;
 

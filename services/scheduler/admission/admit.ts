@@ -1,137 +1,103 @@
-import type { Account } from '#policy/accounts.ts';
-import { formatLocal } from '#policy/local-time.ts';
-import { formatDuration } from '#policy/quantities.ts';
 import type { Resources } from '#policy/resources.ts';
-import { accessEnd, isCurrent } from '#policy/state.ts';
-import { rateOf, remainingSeconds } from '../ledger/balance.ts';
-import type { Budget } from '../tables.ts';
-import { isRefusal, type Refusal, refuse } from './refusal.ts';
-import { type AskedResources, resolveResources } from './resources.ts';
-import type { Seat, Standing, UnfinishedJob } from './standing.ts';
+import { rateOf } from '../ledger/balance.ts';
+import { checkAccess, checkQuota } from './access.ts';
+import { affordableLimit } from './hours.ts';
+import { type Asked, checkPossible, checkStated, type Sized } from './limits.ts';
+import { isRefusal, listed, type Refusal, refuse } from './refusal.ts';
+import { fillResources } from './resources.ts';
+import { claimSlot } from './slots.ts';
+import { maxRuntimeOf, type Purse, pursesOf, type Standing } from './standing.ts';
 
-export interface JobRequest {
-  login: string;
-  account: string;
-  timeLimitSeconds?: number;
-  resources: AskedResources;
+export { type Purse, pursesOf };
+
+export interface Order extends Asked {
+  /** The size of an array. Left out for a plain job. */
+  tasks?: number;
+  displace?: boolean;
 }
 
-/** Where a job would be charged. */
-export interface Purse {
-  seat: Seat;
-  account: Account;
-  budget: Budget;
+export interface JobRequest extends Order {
+  login: string;
+  account: string;
+  /** Set for a spawner, which may start nothing else. */
+  interactiveOnly?: boolean;
 }
 
 export interface Admission extends Purse {
   standing: Standing;
   resources: Resources;
   timeLimitSeconds: number;
+  /** For each task. */
   holdSeconds: number;
+  /** The batch jobs to requeue for this one. */
+  displaced: string[];
 }
 
-export function* pursesOf({ seats }: Standing): Generator<Purse> {
-  for (const seat of seats) {
-    for (const account of seat.course.accounts) {
-      const budget = seat.budgets.find(({ pot }) => pot === account.pot);
-      if (budget && seat.member.leftAt === null) yield { seat, account, budget };
-    }
-  }
+/** Whether there is a slot and there are hours for a job that could run in principle. */
+export function admitSized(
+  { resources, timeLimitSeconds }: Omit<Sized, 'isArray'>,
+  { tasks = 1, displace = false }: Pick<Order, 'tasks' | 'displace'>,
+  purse: Purse,
+  standing: Standing,
+): Admission | Refusal {
+  const slot = checkQuota(purse, standing) ?? claimSlot({ resources, tasks, displace }, purse, standing);
+  if (isRefusal(slot)) return slot;
+  const rate = rateOf(resources);
+  const limit = affordableLimit(purse, { wantedSeconds: timeLimitSeconds, rate, tasks });
+  if (isRefusal(limit)) return limit;
+  const { seat, account, budget } = purse;
+  const [{ seconds }, { displaced }] = [limit, slot];
+  return {
+    seat,
+    account,
+    budget,
+    standing,
+    resources,
+    timeLimitSeconds: seconds,
+    holdSeconds: seconds * rate,
+    displaced,
+  };
 }
 
-function checkAccess(
-  { seat: { course, member } }: Purse,
-  { person, timezone }: Standing,
-  now: Date,
-): Refusal | undefined {
-  const end = accessEnd(course, member);
-  if (end && !isCurrent(course, member, now)) {
-    const detail = `Your access to ${course.tag} ended on ${formatLocal(end, timezone)}. Ask a TA if you need more time.`;
-    return refuse('access_ended', detail, { endedAt: end });
-  }
-  if (person.suspended || course.suspended) {
-    return refuse(
-      'suspended',
-      `${person.suspended ? 'Your access' : course.tag} is suspended. Ask the cluster's admins.`,
-    );
-  }
-  if (person.uid === null)
-    return refuse('identity_pending', `The cluster does not know the login ${person.login} yet.`);
-  if (course.settings.teams && member.role === 'student' && member.teamId === null) {
-    return refuse('no_team', `${course.tag} works in teams and you are in none yet. Ask a TA to place you.`);
-  }
-  return undefined;
+const SLOT_CODES: Refusal['code'][] = ['team_busy', 'running_limit', 'submit_limit'];
+
+/** `admit`, once the account is known. What will never change is judged before what might. */
+export function admitTo(purse: Purse, order: Order, standing: Standing, now: Date): Admission | Refusal {
+  const { account } = purse;
+  const denied = checkAccess(purse.seat, standing, now) ?? checkStated(order, account);
+  if (denied) return denied;
+
+  const maxRuntimeSeconds = maxRuntimeOf(purse);
+  const sized: Sized = {
+    resources: fillResources(order.resources, account),
+    timeLimitSeconds:
+      order.timeLimitSeconds ?? Math.min(account.defaults.timeLimitSeconds ?? Infinity, maxRuntimeSeconds),
+    isArray: order.tasks !== undefined,
+  };
+  const decision =
+    checkPossible(sized, account, { maxRuntimeSeconds, engine: standing.engine }) ??
+    admitSized(sized, order, purse, standing);
+  if (!isRefusal(decision) || !SLOT_CODES.includes(decision.code) || account.priority === 'batch') return decision;
+
+  const canDisplace = !isRefusal(admitSized(sized, { displace: true }, purse, standing));
+  const offer = canDisplace ? ' Or start with displace, which puts batch jobs back in the queue to make room.' : '';
+  return refuse(decision.code, decision.detail + offer, { ...decision.facts, canDisplace });
 }
 
-function checkSlots({ seat, account }: Purse, { person, jobs }: Standing): Refusal | undefined {
-  const { running = Infinity, submitted = Infinity } = account.perUser;
-  const own = jobs.filter(({ pool }) => pool === account.pool.name);
-  if (account.priority === 'interactive') {
-    const holdsSlot = ({ state, priority }: UnfinishedJob): boolean =>
-      state === 'running' || priority === 'interactive';
-    const teammates = seat.teamJobs.find((job) => job.personId !== person.id && holdsSlot(job));
-    if (teammates) {
-      const detail = `${teammates.login} is using your team's turn with job ${teammates.id}. Wait for it to end.`;
-      return refuse('team_busy', detail, { jobId: teammates.id, owner: teammates.login });
-    }
-    if (own.filter(holdsSlot).length >= running) {
-      return refuse('running_limit', `You may run ${running} at a time here. Stop a job first.`, { limit: running });
-    }
-  }
-  if (own.length < submitted) return undefined;
-  return refuse('submit_limit', `You may have ${submitted} jobs running or waiting here. Cancel one first.`, {
-    limit: submitted,
-  });
-}
-
-/** The time limit that the budget pays for: a notebook is shortened to what is left, and a batch job is not. */
-function affordableLimit(
-  { seat, account, budget }: Purse,
-  wantedSeconds: number,
-  rate: number,
-): { seconds: number } | Refusal {
-  const remaining = remainingSeconds(budget, seat.course.settings);
-  const longestSeconds = Math.floor(remaining / rate);
-  const facts = { remainingSeconds: remaining, heldSeconds: budget.heldSeconds };
-  if (longestSeconds === 0) {
-    const holder = seat.teamName ? `Your team ${seat.teamName} has` : 'You have';
-    return refuse('budget_exhausted', `${holder} no hours left in ${account.name}. Ask a TA for a top-up.`, facts);
-  }
-  if (wantedSeconds <= longestSeconds || account.priority === 'interactive')
-    return { seconds: Math.min(wantedSeconds, longestSeconds) };
-  const detail = `The hours left in ${account.name} pay for ${formatDuration(longestSeconds)}. Ask for that time limit or less.`;
-  return refuse('budget_insufficient', detail, { ...facts, longestTimeLimitSeconds: longestSeconds });
+function notAMember({ login, account }: JobRequest, purses: Purse[], now: Date, standing?: Standing): Refusal {
+  const usable = purses.filter(({ seat }) => standing && checkAccess(seat, standing, now)?.code !== 'access_ended');
+  const accounts = usable.map((purse) => purse.account.name);
+  const advice = accounts.length > 0 ? `Use one of ${listed(accounts)}, or ask` : 'Ask';
+  return refuse('not_a_member', `${login} has no account ${account}. ${advice} a TA to add you.`, { accounts });
 }
 
 /** May this job be accepted? The one decision behind the budget check, the dry run and the submit. */
 export function admit(request: JobRequest, standing: Standing | undefined, now: Date): Admission | Refusal {
-  const purse = standing && [...pursesOf(standing)].find(({ account }) => account.spellings.includes(request.account));
-  if (!standing || !purse) {
-    return refuse(
-      'not_a_member',
-      `${request.login} has no account ${request.account}. Check its name, or ask a TA to add you.`,
-    );
+  const purses = standing ? pursesOf(standing) : [];
+  const purse = purses.find(({ account }) => account.spellings.includes(request.account));
+  if (!standing || !purse) return notAMember(request, purses, now, standing);
+  if (request.interactiveOnly && purse.account.priority !== 'interactive') {
+    return refuse('forbidden', `A spawner starts interactive jobs only, and ${purse.account.name} is for batch jobs.`);
   }
-  const { account } = purse;
-  const denied = checkAccess(purse, standing, now);
-  if (denied) return denied;
-
-  const resources = resolveResources(request.resources, account);
-  if (isRefusal(resources)) return resources;
-  const longest = account.maxRuntimeSeconds;
-  const wantedSeconds = request.timeLimitSeconds ?? Math.min(account.defaults.timeLimitSeconds ?? longest, longest);
-  if (wantedSeconds > longest) {
-    const facts = { resource: 'timeLimitSeconds', requested: wantedSeconds, limit: longest };
-    return refuse('exceeds_limit', `A job in ${account.name} may run for ${formatDuration(longest)} at most.`, facts);
-  }
-
-  const limit = checkSlots(purse, standing) ?? affordableLimit(purse, wantedSeconds, rateOf(resources));
-  if (isRefusal(limit)) return limit;
-  return {
-    ...purse,
-    standing,
-    resources,
-    timeLimitSeconds: limit.seconds,
-    holdSeconds: limit.seconds * rateOf(resources),
-  };
+  return admitTo(purse, request, standing, now);
 }

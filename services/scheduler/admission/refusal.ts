@@ -4,6 +4,7 @@ const STATUS = {
   not_a_member: 403,
   access_ended: 403,
   suspended: 403,
+  forbidden: 403,
   identity_pending: 409,
   no_team: 409,
   budget_exhausted: 409,
@@ -15,6 +16,8 @@ const STATUS = {
   exceeds_limit: 422,
   resources_required: 422,
   never_fits: 422,
+  array_not_allowed: 422,
+  pool_unavailable: 503,
 } as const;
 
 /** Why a job is not accepted: a stable code, what the student can do about it, and the numbers behind it. */
@@ -22,7 +25,11 @@ export interface Refusal {
   code: keyof typeof STATUS;
   detail: string;
   facts: Record<string, unknown>;
+  /** The budget whose holds are in the way. `nameHolders` then says which jobs have them. */
+  heldIn?: number;
 }
+
+export const REFUSAL_CODES = Object.keys(STATUS) as Refusal['code'][];
 
 export const refuse = (code: Refusal['code'], detail: string, facts: Refusal['facts'] = {}): Refusal => ({
   code,
@@ -34,3 +41,8 @@ export const isRefusal = <T extends object>(decision: T | Refusal): decision is 
 
 export const refusalProblem = ({ code, detail, facts }: Refusal): Problem =>
   new Problem(STATUS[code], code, detail, facts);
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+const lists = new Intl.ListFormat('en-GB');
+export const listed = (items: string[]): string => lists.format(items);

@@ -1,6 +1,6 @@
-import { byId, mustGet } from '#shared/collections.ts';
+import { mustGet } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
-import { loadBudgets, saveBudgets } from '../ledger/budgets.ts';
+import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
 import type { Db, Job } from '../tables.ts';
 import { eraseSecrets } from './store.ts';
 
@@ -13,18 +13,22 @@ export interface Cancellation {
 /** Ends waiting jobs free of charge, and asks the engine to stop running ones. */
 export async function cancelJobs(trx: Db, cancellations: Cancellation[], now: Date): Promise<void> {
   const running = cancellations.filter(({ job }) => job.state === 'running' && job.stopRequest !== 'cancelled');
-  const stops = running.map(({ job: { id }, reason }) => ({ id, reason, stopRequest: 'cancelled' as const }));
+  const stops = running.map(({ job: { id, stopRequest }, reason }) => ({
+    id,
+    reason,
+    // A run on a failed node stays free. `settle` tells from the reason that it is not to restart.
+    stopRequest: stopRequest === 'lost' ? stopRequest : ('cancelled' as const),
+  }));
   await updateRows(trx, 'job', stops, { key: ['id'] });
 
   const waiting = cancellations.filter(({ job }) => job.state === 'waiting');
   if (waiting.length === 0) return;
-  const budgets = byId(
-    await loadBudgets(
-      trx,
-      waiting.map(({ job }) => job.budgetId),
-    ),
+  const jobs = waiting.map(({ job }) => job);
+  const budgets = await loadBudgets(
+    trx,
+    jobs.map(({ budgetId }) => budgetId),
   );
-  for (const { job } of waiting) mustGet(budgets, job.budgetId).heldSeconds -= job.heldSeconds;
+  for (const job of jobs) mustGet(budgets, job.budgetId).heldSeconds -= job.heldSeconds;
   const ends = waiting.map(({ job: { id }, reason }) => ({
     id,
     reason,
@@ -33,9 +37,6 @@ export async function cancelJobs(trx: Db, cancellations: Cancellation[], now: Da
     endedAt: now,
   }));
   await updateRows(trx, 'job', ends, { key: ['id'] });
-  await saveBudgets(trx, budgets.values());
-  await eraseSecrets(
-    trx,
-    waiting.map(({ job }) => job),
-  );
+  await saveHolds(trx, budgets.values());
+  await eraseSecrets(trx, jobs);
 }

@@ -1,10 +1,12 @@
+import type { Balance } from '#api/scheduler/usage.ts';
 import { baseSeconds } from '#policy/accounts.ts';
 import type { CourseSettings } from '#policy/course.ts';
 import type { Resources } from '#policy/resources.ts';
 import type { Budget } from '../tables.ts';
 
 /** Budget seconds spent per second of running. */
-export const rateOf = ({ gpus }: Pick<Resources, 'gpus'>): number => Math.max(1, gpus);
+export const rateOf = ({ gpus, nodes = 1 }: Pick<Resources, 'gpus'> & Partial<Resources>): number =>
+  Math.max(1, gpus * nodes);
 
 /** Infinity is unlimited. */
 export const grantedSeconds = (budget: Budget, settings: CourseSettings): number =>
@@ -15,4 +17,11 @@ export const remainingSeconds = (budget: Budget, settings: CourseSettings): numb
   Math.max(0, grantedSeconds(budget, settings) - budget.usedSeconds - budget.heldSeconds);
 
 /** JSON has no Infinity, so the API says null for unlimited. */
-export const finiteOrNull = (seconds: number): number | null => (Number.isFinite(seconds) ? seconds : null);
+const finiteOrNull = (seconds: number): number | null => (Number.isFinite(seconds) ? seconds : null);
+
+export const balanceOf = (budget: Budget, settings: CourseSettings): Omit<Balance, 'accounts'> => ({
+  grantedSeconds: finiteOrNull(grantedSeconds(budget, settings)),
+  usedSeconds: budget.usedSeconds,
+  heldSeconds: budget.heldSeconds,
+  remainingSeconds: finiteOrNull(remainingSeconds(budget, settings)),
+});

@@ -12,21 +12,49 @@ export const ledgerMigration = `
   ) with (fillfactor = 70);
   create index on budget (course_id);
 
+  create table note (
+    id integer primary key generated always as identity,
+    course_id integer,
+    actor text not null,
+    actor_person_id integer,
+    subject_person_id integer,
+    reason text,
+    reserve_seconds bigint not null
+  );
+  create index on note (course_id) where reserve_seconds > 0;
+
   create table ledger (
     id bigint primary key generated always as identity,
+    course_id integer not null,
     budget_id integer not null references budget,
     kind text not null check (kind in ('charge', 'top_up', 'refund', 'carried')),
-    seconds bigint not null check (seconds >= 0),
+    seconds bigint not null check (seconds > 0 or kind in ('top_up', 'carried')),
     at timestamptz not null,
+    job_type text,
     job_id text,
     run_number integer,
-    actor text,
-    reason text
+    member_id integer,
+    sharers integer[],
+    span json,
+    note_id integer references note
   );
   create index on ledger (budget_id, id);
-  create unique index charged_and_refunded_once on ledger (job_id, run_number, kind) where job_id is not null;
+  create index on ledger (course_id, id);
+  create index on ledger (member_id) include (kind, seconds) where member_id is not null;
+  create unique index charged_once on ledger (job_id, run_number) where kind = 'charge';
+  create index on ledger (job_id, run_number) where kind = 'refund';
 
   create function refuse_change() returns trigger language plpgsql as $$
     begin raise exception 'the ledger is append-only'; end $$;
   create trigger append_only before update or delete or truncate on ledger execute function refuse_change();
+
+  create table formation (team_id integer primary key, after_entry bigint not null, member_ids integer[] not null);
+
+  create table daily_use (
+    course_id integer,
+    date text,
+    job_type text,
+    seconds bigint not null,
+    primary key (course_id, date, job_type)
+  );
 `;

@@ -16,6 +16,8 @@ export interface RunEnd {
   exitCode: number | null;
   cpuSeconds: number | null;
   peakMemoryBytes: number | null;
+  /** Why it failed, where the engine knows better than the exit code. */
+  reason?: string;
 }
 
 export interface Settlement {
@@ -33,15 +35,22 @@ type Running = Pick<
 export const runLimitSeconds = (job: Pick<Job, 'resources' | 'timeLimitSeconds' | 'heldSeconds'>): number =>
   Math.min(job.timeLimitSeconds, Math.floor(job.heldSeconds / rateOf(job.resources)));
 
-function finalState(job: Running, outcome: RunOutcome, exitCode: number | null): Pick<Job, 'state' | 'reason'> {
-  if (job.stopRequest === 'cancelled' && ['cancelled', 'preempted', 'lost'].includes(outcome)) {
+/** Only cancelling gives a running job a reason. */
+const isCancelled = ({ stopRequest, reason }: Running): boolean =>
+  stopRequest === 'cancelled' || (stopRequest === 'lost' && reason !== null);
+
+function finalState(job: Running, outcome: RunOutcome, { exitCode, reason }: RunEnd): Pick<Job, 'state' | 'reason'> {
+  if (isCancelled(job) && ['cancelled', 'preempted', 'lost'].includes(outcome)) {
     return { state: 'cancelled', reason: job.reason };
   }
   switch (outcome) {
     case 'completed':
       return { state: outcome, reason: null };
     case 'failed':
-      return { state: outcome, reason: `It exited with code ${exitCode}.` };
+      return {
+        state: outcome,
+        reason: reason ?? (exitCode === null ? 'It failed.' : `It exited with code ${exitCode}.`),
+      };
     case 'cancelled':
       return { state: outcome, reason: 'It was cancelled.' };
     case 'timeout':
@@ -51,13 +60,14 @@ function finalState(job: Running, outcome: RunOutcome, exitCode: number | null):
     case 'preempted':
       return { state: 'timeout', reason: 'It was preempted with no hours left to restart.' };
     case 'lost':
-      return { state: 'failed', reason: 'Its node failed or restarted. That run was not charged.' };
+      return { state: 'failed', reason: reason ?? 'Its node failed or restarted. That run was not charged.' };
   }
 }
 
 /** Decides what a run costs and what becomes of its job. `remainingSeconds` is the budget's, before this. */
 export function settle(job: Running, end: RunEnd, remainingSeconds: number): Settlement {
-  const outcome = end.cause === 'stopped' ? (job.stopRequest ?? 'lost') : end.cause;
+  // A job on a node that was declared failed may still report an end of its own, which is not to be trusted.
+  const outcome = end.cause === 'stopped' || job.stopRequest === 'lost' ? (job.stopRequest ?? 'lost') : end.cause;
   const rate = rateOf(job.resources);
   // A second at least, so that very short jobs are not free.
   const elapsedSeconds = Math.max(1, Math.round((end.endedAt.getTime() - end.startedAt.getTime()) / 1000));
@@ -65,7 +75,7 @@ export function settle(job: Running, end: RunEnd, remainingSeconds: number): Set
   const lostCount = job.lostCount + (outcome === 'lost' ? 1 : 0);
 
   const mayRestart =
-    job.stopRequest !== 'cancelled' &&
+    !isCancelled(job) &&
     job.priority === 'batch' &&
     (outcome === 'preempted' || (outcome === 'lost' && lostCount <= MAX_REQUEUES_AFTER_LOSS));
   const affordable = job.heldSeconds - chargedSeconds + remainingSeconds;
@@ -74,6 +84,6 @@ export function settle(job: Running, end: RunEnd, remainingSeconds: number): Set
   const next: Omit<Settlement['job'], 'lostCount'> =
     mayRestart && restartSeconds > 0
       ? { state: 'waiting', reason: null, exitCode: null, heldSeconds: restartSeconds * rate, endedAt: null }
-      : { ...finalState(job, outcome, end.exitCode), exitCode: end.exitCode, heldSeconds: 0, endedAt: end.endedAt };
+      : { ...finalState(job, outcome, end), exitCode: end.exitCode, heldSeconds: 0, endedAt: end.endedAt };
   return { outcome, chargedSeconds, job: { ...next, lostCount } };
 }

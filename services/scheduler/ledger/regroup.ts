@@ -1,0 +1,119 @@
+import { sql } from 'kysely';
+import { potOf } from '#policy/accounts.ts';
+import type { Course, Member } from '#policy/state.ts';
+import { append, distinct, groupBy, indexBy, mustGet, sum } from '#shared/collections.ts';
+import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
+import { SYSTEM } from '#shared/http/caller.ts';
+import type { Db } from '../tables.ts';
+import { budgetKey, type Holder, holderKey, loadBudgetsOf } from './budgets.ts';
+import { type NewEntry, postWithNote } from './entries.ts';
+import { broughtAlong, type PastEntry } from './shares.ts';
+
+/** A holder that someone has come to, with all who ever did. Spending up to `afterEntry` comes with them. */
+interface Destination extends Holder {
+  afterEntry: number;
+  memberIds: number[];
+}
+
+async function lastEntryOf(trx: Db, courseId: number): Promise<number> {
+  const entries = trx.selectFrom('ledger').select('id').where('courseId', '=', courseId);
+  return (await entries.orderBy('id', 'desc').limit(1).executeTakeFirst())?.id ?? 0;
+}
+
+/** Records new teams and who joined them. Returns those that were formed after some spending, and have grown. */
+async function recordJoiners(trx: Db, members: Member[], lastEntry: number): Promise<Destination[]> {
+  const joiners = new Map<number, number[]>();
+  for (const { id, teamId } of members) if (teamId !== null) append(joiners, teamId, id);
+  const stored = await trx
+    .selectFrom('formation')
+    .selectAll()
+    .where(isAnyOf('teamId', [...joiners.keys()]))
+    .execute();
+  const known = indexBy(stored, ({ teamId }) => teamId);
+  const changed = [...joiners].flatMap(([teamId, ids]) => {
+    const before = known.get(teamId);
+    const afterEntry = before?.afterEntry ?? lastEntry;
+    const memberIds = afterEntry === 0 ? [] : distinct([...(before?.memberIds ?? []), ...ids]);
+    return memberIds.length === before?.memberIds.length ? [] : { teamId, afterEntry, memberIds };
+  });
+  await upsertRows(trx, 'formation', changed, { key: ['teamId'] });
+  return changed
+    .filter(({ afterEntry }) => afterEntry > 0)
+    .map(({ teamId, ...formation }) => ({ holderKind: 'team', holderId: teamId, ...formation }));
+}
+
+/** Those of these members who are in no team, if the course ever had any. */
+async function loadFormerTeammates(trx: Db, courseId: number, members: Member[]): Promise<number[]> {
+  const anyTeam = await trx
+    .selectFrom('team')
+    .select('id')
+    .where('courseId', '=', courseId)
+    .limit(1)
+    .executeTakeFirst();
+  return anyTeam ? members.filter(({ teamId }) => teamId === null).map(({ id }) => id) : [];
+}
+
+/** The entries, up to a point, of every holder with which one of these members shared a charge. */
+async function loadPast(trx: Db, courseId: number, memberIds: number[], afterEntry: number): Promise<PastEntry[]> {
+  const { rows } = await sql<PastEntry>`
+    with entry as (
+      select holder_kind, holder_id, max(ledger.id) as id, kind, sum(seconds) as seconds, job_type, sharers
+      from ledger join budget on budget.id = budget_id
+      where ledger.course_id = ${courseId} and ledger.id <= ${afterEntry}
+      group by holder_kind, holder_id, kind, job_type, sharers
+    )
+    select * from entry where (holder_kind, holder_id) in
+      (select holder_kind, holder_id from entry where sharers && ${memberIds}::integer[])`.execute(trx);
+  return rows;
+}
+
+/** The entries that bring what these holders carry into line with who has come to them. */
+async function carryingEntries(trx: Db, course: Course, destinations: Destination[], now: Date): Promise<NewEntry[]> {
+  const budgets = await loadBudgetsOf(trx, destinations);
+  const budgetIds = new Map(budgets.map((budget) => [budgetKey(budget, budget.pot), budget.id]));
+  const earlier = await trx
+    .selectFrom('ledger')
+    .innerJoin('budget', 'budget.id', 'budgetId')
+    .select(['holderKind', 'holderId', 'jobType', 'seconds'])
+    .where(isAnyOf('budgetId', [...budgetIds.values()]))
+    .where('kind', '=', 'carried')
+    .execute();
+  const carried = groupBy(earlier, (entry) => budgetKey(entry, entry.jobType ?? ''));
+
+  const entries: NewEntry[] = [];
+  for (const [afterEntry, alike] of groupBy(destinations, (destination) => destination.afterEntry)) {
+    const everyone = alike.flatMap(({ memberIds }) => memberIds);
+    const past = groupBy(await loadPast(trx, course.id, everyone, afterEntry), holderKey);
+    const sources = new Map<number, string[]>();
+    for (const [key, ofHolder] of past) {
+      for (const id of distinct(ofHolder.flatMap(({ sharers }) => sharers ?? []))) append(sources, id, key);
+    }
+    for (const holder of alike) {
+      const others = distinct(holder.memberIds.flatMap((id) => sources.get(id) ?? []));
+      const theirs = others.filter((key) => key !== holderKey(holder)).flatMap((key) => mustGet(past, key));
+      for (const [jobType, brought] of broughtAlong(holder.memberIds, theirs, course.settings)) {
+        const seconds = brought - sum(carried.get(budgetKey(holder, jobType)) ?? [], (entry) => entry.seconds);
+        const budgetId = mustGet(budgetIds, budgetKey(holder, potOf(course.settings, jobType)));
+        if (seconds !== 0) entries.push({ courseId: course.id, budgetId, kind: 'carried', seconds, at: now, jobType });
+      }
+    }
+  }
+  return entries;
+}
+
+/**
+ * Keeps regrouping from making hours. Whoever joins a team brings their share of what they had spent before that
+ * team was formed, so founders may arrive together or one by one. A student who now works alone brings all of it.
+ */
+export async function carrySpending(trx: Db, course: Course, movers: Member[], now: Date): Promise<void> {
+  if (movers.length === 0) return;
+  const lastEntry = await lastEntryOf(trx, course.id);
+  const alone = course.settings.teams || lastEntry === 0 ? [] : await loadFormerTeammates(trx, course.id, movers);
+  const destinations: Destination[] = [
+    ...(await recordJoiners(trx, movers, lastEntry)),
+    ...alone.map((id) => ({ holderKind: 'student' as const, holderId: id, afterEntry: lastEntry, memberIds: [id] })),
+  ];
+  if (destinations.length === 0) return;
+  const reason = "Its members' shares of what they had spent before.";
+  await postWithNote(trx, await carryingEntries(trx, course, destinations, now), { by: SYSTEM, reason });
+}
