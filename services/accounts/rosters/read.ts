@@ -13,9 +13,11 @@ const MAX_TABLE_LINE = 100_000;
 function linesOf(text: string): Row[] {
   const rows: Row[] = [];
   let [line, position] = [1, 0];
-  for (const { 0: content, index } of text.matchAll(/[^\s,;][^\n]*/g)) {
+  for (const { 0: content, index } of text.matchAll(/\S[^\n]*/g)) {
     for (; position < index; position++) line += Number(text[position] === '\n');
     position += content.length;
+    // A sheet's empty rows are saved as separators alone.
+    if (content.length < MAX_TABLE_LINE && !/[^\s,;"]/.test(content)) continue;
     if (rows.push({ line, cells: [content] }) > MAX_ROWS) throw tooManyRows();
   }
   return rows;
@@ -29,12 +31,13 @@ function splitCells(text: string, delimiter: string, limits: Options = {}): Row[
     relax_quotes: true,
     relax_column_count: true,
     skip_empty_lines: true,
+    skip_records_with_empty_values: true,
     // A tab is both a space and a separator.
     ltrim: delimiter !== '\t',
     ...limits,
     on_record(cells, { lines }) {
       const line = lines - sum(cells, (cell) => cell.split('\n').length - 1);
-      if (cells.some((cell) => cell.trim() !== '')) rows.push({ line, cells });
+      rows.push({ line, cells });
       return null;
     },
   });
@@ -60,12 +63,16 @@ function rowsOfText(bytes: Uint8Array, options: ReadOptions): Row[] {
   const lines = linesOf(text);
   const separator = findSeparator(lines, options);
   if (separator === undefined) return lines;
+  const overlong = lines.find(({ cells: [content = ''] }) => content.length > MAX_TABLE_LINE);
+  if (overlong) throw unreadable(`Line ${overlong.line} is too long for a row of a roster.`);
   try {
-    return splitCells(text, separator, { max_record_size: MAX_TABLE_LINE });
+    return splitCells(text, separator);
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // Its own message quotes the file.
-    throw unreadable(`A quotation mark is never closed, or a row is too long; reading stopped at line ${error.lines}.`);
+    throw unreadable(
+      `A quotation mark is never closed, or stands in the middle of a cell, at or above line ${error.lines}.`,
+    );
   }
 }
 
