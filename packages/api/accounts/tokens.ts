@@ -54,6 +54,12 @@ export const tokenOperations = operations({
     query: Closed({ reason }),
     response: { 204: NoContent },
   },
+  'POST /internal/token-callers': {
+    summary: 'Say whose each of these tokens is',
+    allow: 'services',
+    body: Closed({ tokens: Type.Array(Type.String(), { maxItems: 10_000 }) }),
+    response: { 200: Type.Object({ callers: Type.Array(Nullable(CallerView)) }) },
+  },
   'POST /internal/callers': {
     summary: 'Say whose token or uid this is',
     allow: 'services',

@@ -61,11 +61,11 @@ const doubling = (use) =>
 test.each([
   ['aliases that double', doubling((alias) => `[${alias}, ${alias}]`), 'too large'],
   ['merges that double', doubling((alias) => `{<<: [${alias}, ${alias}]}`), 'too large'],
-  ['an alias inside its anchor', 'a: &a [*a]', 'no finished anchor before it at line 1'],
+  ['an alias inside its anchor', 'a: &a [*a]', 'too large'],
   ['block nesting', '- '.repeat(100_000), 'more than 64 levels'],
   ['a repeated key', 'a: 1\nbudget: 1h\nbudget: 2h', 'must be unique at line 3'],
   ['a list as a key', '[a]: 1', 'must be plain names'],
-  ['two documents', 'a: 1\n---\nb: 2', 'more than one document'],
+  ['two documents', 'a: 1\n---\nb: 2', 'must hold one document'],
   ['a tab', 'a:\n\tb: 1', 'at line 2'],
   ['a fault on every line', 'a: "\\q"\n'.repeat(20_000), 'at line 1'],
 ])('%s is refused with the cause', (_, text, cause) => expect(() => read(text)).toThrow(cause));

@@ -8,7 +8,7 @@ import { lastsAt } from '../conditions.ts';
 import { coursesInUse } from '../courses/store.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db } from '../tables.ts';
-import { formerTag, ownGroupName, taGroupName, teamGroupName } from './group-names.ts';
+import { formerTag, ownGroupName, taGroupName, teamGroupName } from '#policy/group-names.ts';
 
 const DEFAULT_SHELL = '/bin/bash';
 const NO_SHELL = '/usr/sbin/nologin';

@@ -12,7 +12,7 @@ import { allocateUnixIds } from './unix-ids.ts';
 const FIRST_HUMAN_UID = 1000;
 const NOBODY = 65_534;
 /** Refused also where this host lacks them, since a login node or a compute node may have them. */
-const SYSTEM_LOGINS = ['root', 'nobody', 'postgres', 'redis', 'slurm', 'munge', 'bursar'];
+const SYSTEM_LOGINS = ['root', 'admin', 'nobody', 'postgres', 'redis', 'slurm', 'munge', 'bursar'];
 
 export const isSystemAccount = (login: string, onHost: HostUser | undefined): boolean =>
   SYSTEM_LOGINS.includes(login) || (onHost !== undefined && (onHost.uid < FIRST_HUMAN_UID || onHost.uid === NOBODY));

@@ -12,7 +12,7 @@ import { courseSubject, type Written, write } from '../changes.ts';
 import { type CourseChange, changeCourse, type Outcome, type Writer } from '../courses/change.ts';
 import { assertHasTeams, assertLive, loadCourse } from '../courses/store.ts';
 import { writerOf } from '../courses/writer.ts';
-import { teamGroupName } from '../identity/group-names.ts';
+import { teamGroupName } from '#policy/group-names.ts';
 import { identify } from '../identity/identify.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db, Parts } from '../tables.ts';

@@ -7,7 +7,7 @@ import { paginate } from '#shared/http/pages.ts';
 import { forbidden, invalid, notFound } from '#shared/problem.ts';
 import { recordDeed } from '../changes.ts';
 import type { Tables } from '../tables.ts';
-import { callerByToken, callerByUid } from './callers.ts';
+import { callerByUid, callersByToken } from './callers.ts';
 import { issueToken, isValidAt, viewOf } from './store.ts';
 
 const LONGEST = '3650d';
@@ -66,8 +66,10 @@ export const tokenHandlers = ({ db }: BackendParts<Tables>): Handlers<typeof tok
       return null;
     }),
 
+  'POST /internal/token-callers': async ({ body }) => ({ callers: await callersByToken(db, body.tokens, new Date()) }),
+
   async 'POST /internal/callers'({ body: { token, uid } }) {
-    if (token !== undefined) return { caller: await callerByToken(db, token, new Date()) };
+    if (token !== undefined) return { caller: (await callersByToken(db, [token], new Date()))[0] ?? null };
     return { caller: uid === undefined ? null : await callerByUid(db, uid, new Date()) };
   },
 });
