@@ -10,10 +10,12 @@ const MAX_ALIASES = 100;
 const MAX_VALUES = 100_000;
 const MAX_YAML_TOKENS = 6 * MAX_VALUES;
 const MAX_YAML_CHARACTERS = 3_000_000;
+const BEFORE_A_VALUE = new Set<CST.TokenType | null>(['seq-item-ind', 'explicit-key-ind', 'map-value-ind', 'comma']);
 
 const refusal = (complaint: string, limit: number): Problem =>
   new Problem(400, 'invalid_request', `The document ${complaint}.`, { limit });
-const tooMuch = (): Problem => refusal(`is too large: it may hold ${MAX_VALUES} values, and a course 20000 people`, MAX_VALUES);
+const tooMuch = (): Problem =>
+  refusal(`is too large: it may hold ${MAX_VALUES} values, and a course 20000 people`, MAX_VALUES);
 
 export function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw refusal(`is nested more than ${MAX_DEPTH} levels deep`, MAX_DEPTH);
@@ -34,7 +36,7 @@ export function checkJsonText(text: string): void {
 }
 
 export function checkYamlText(text: string): void {
-  let [tokens, aliases, depth, characters, isScalarText] = [0, 0, 0, 0, false];
+  let [tokens, values, aliases, depth, characters, isScalarText] = [0, 0, 0, 0, 0, false];
   for (const lexeme of new Lexer().lex(text)) {
     const type: CST.TokenType | null = isScalarText ? null : CST.tokenType(lexeme);
     isScalarText = type === 'scalar';
@@ -42,7 +44,8 @@ export function checkYamlText(text: string): void {
     if (type === 'flow-seq-end' || type === 'flow-map-end') depth--;
     if (type === 'flow-seq-start' || type === 'flow-map-start') checkDepth(++depth);
     if (type === 'alias' && ++aliases > MAX_ALIASES) throw refusal(`has more than ${MAX_ALIASES} aliases`, MAX_ALIASES);
-    if (++tokens > MAX_YAML_TOKENS || characters > MAX_YAML_CHARACTERS) throw tooMuch();
+    if (BEFORE_A_VALUE.has(type)) values++;
+    if (++tokens > MAX_YAML_TOKENS || values > MAX_VALUES || characters > MAX_YAML_CHARACTERS) throw tooMuch();
   }
 }
 

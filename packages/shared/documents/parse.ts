@@ -37,7 +37,13 @@ function checkKeys(text: string, document: Document): void {
 
 function parseYaml(text: string): unknown {
   checkYamlText(text);
-  const composer = new Composer({ schema: 'core', merge: true, resolveKnownTags: false, uniqueKeys: false, logLevel: 'error' });
+  const composer = new Composer({
+    schema: 'core',
+    merge: true,
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    logLevel: 'error',
+  });
   // Left alone, the composer goes on to collect an Error for every fault, and a hostile file is all faults.
   let firstFault: Error | undefined;
   const onError = (source: number | number[] | { offset: number }, _code: string, cause: string): never => {

@@ -1,10 +1,10 @@
 import type { SchedulerApi } from '#api/scheduler.ts';
 import type { CourseSettings } from '#policy/course.ts';
+import { taGroupName, teamGroupName } from '#policy/group-names.ts';
 import { identityRules } from '#policy/site/people.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { Problem } from '#shared/problem.ts';
-import { taGroupName, teamGroupName } from '#policy/group-names.ts';
 import { hostGroups } from '../identity/host.ts';
 import type { Db, Parts } from '../tables.ts';
 

@@ -1,7 +1,7 @@
 import type { CourseView } from '#api/accounts/courses.ts';
 import { accountNames } from '#policy/accounts.ts';
-import { type Course, hasPassed } from '#policy/state.ts';
 import { taGroupName } from '#policy/group-names.ts';
+import { type Course, hasPassed } from '#policy/state.ts';
 import type { CourseRecord, Db } from '../tables.ts';
 import { loadRecord } from './store.ts';
 

@@ -1,3 +1,4 @@
+import { formerTag, ownGroupName, taGroupName, teamGroupName } from '#policy/group-names.ts';
 import { homeOf } from '#policy/layout.ts';
 import { identityRules } from '#policy/site/people.ts';
 import type { SiteDocument } from '#policy/site.ts';
@@ -8,7 +9,6 @@ import { lastsAt } from '../conditions.ts';
 import { coursesInUse } from '../courses/store.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db } from '../tables.ts';
-import { formerTag, ownGroupName, taGroupName, teamGroupName } from '#policy/group-names.ts';
 
 const DEFAULT_SHELL = '/bin/bash';
 const NO_SHELL = '/usr/sbin/nologin';

@@ -88,7 +88,12 @@ export function requestHandlers(parts: Parts): Handlers<typeof requestOperations
       // What could not be approved is refused now, while the requester is there to put it right. The people are
       // left out, since anyone may send a request and enrolling thousands would hold up other writes.
       await rehearse(serially, async (trx, now) =>
-        carryOut(trx, courseId, { ...prepared, listed: [] }, { site: await siteFor(trx, prepared, now), origin, isTa: false, now }),
+        carryOut(
+          trx,
+          courseId,
+          { ...prepared, listed: [] },
+          { site: await siteFor(trx, prepared, now), origin, isTa: false, now },
+        ),
       );
       const open = (trx: Db): ReturnType<typeof openRequest> => openRequest(trx, { definition, courseId }, origin);
       const { request, isNew } = await (query.dryRun ? rehearse(serially, open) : serially(open));

@@ -29,6 +29,9 @@ export function readList(rows: Row[]): Roster {
     );
   }
 
+  // An address may be there twice, once as its own name.
+  if (sum(lines, ({ text }) => text.split('@', 3 * MAX_ROWS).length - 1) > 2 * MAX_ROWS) throw tooManyRows();
+
   const roster: Roster = { entries: [], skipped: [], unresolved: [] };
   let isBelowNames = false;
   for (const [index, { line, text }] of lines.entries()) {

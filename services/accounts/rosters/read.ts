@@ -8,7 +8,9 @@ import { readTable } from './table.ts';
 import { isWorkbook, readWorkbook } from './workbook.ts';
 
 const SEPARATORS = ['\t', ';', ',', '|'];
-const MAX_TABLE_LINE = 100_000;
+const MAX_TABLE_LINE = 30_000;
+/** A full course's gradebook with a hundred assignments. */
+const MAX_CELLS = 100 * MAX_ROWS;
 
 function linesOf(text: string): Row[] {
   const rows: Row[] = [];
@@ -25,6 +27,7 @@ function linesOf(text: string): Row[] {
 
 function splitCells(text: string, delimiter: string, limits: Options = {}): Row[] {
   const rows: Row[] = [];
+  let cellCount = 0;
   parse(text, {
     delimiter,
     record_delimiter: '\n',
@@ -36,6 +39,9 @@ function splitCells(text: string, delimiter: string, limits: Options = {}): Row[
     ltrim: delimiter !== '\t',
     ...limits,
     on_record(cells, { lines }) {
+      cellCount += cells.length;
+      if (cellCount > MAX_CELLS)
+        throw unreadable('The file has too many cells. Keep only the columns that name people.');
       const line = lines - sum(cells, (cell) => cell.split('\n').length - 1);
       rows.push({ line, cells });
       return null;

@@ -10,12 +10,7 @@ import type { Parts } from '../tables.ts';
 export const rosterHandlers = (parts: Parts): Handlers<typeof rosterOperations> => ({
   async 'POST /v1/courses/{tag}/roster'(call) {
     const { applyRoster, prepareRoster } = await import('./upload.ts');
-    const roster = await prepareRoster(
-      parts,
-      await loadCourse(parts.db, call.params.tag),
-      call.body as Uint8Array,
-      call.query,
-    );
+    const roster = await prepareRoster(parts, await loadCourse(parts.db, call.params.tag), call.body, call.query);
     return write(parts, call, async (trx, now) =>
       applyRoster(trx, await loadCourse(trx, call.params.tag), roster, writerOf(call, await loadSite(trx), now)),
     );

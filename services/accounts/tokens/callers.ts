@@ -35,7 +35,11 @@ export async function callersByToken(db: Db, tokens: string[], now: Date): Promi
     .where(isValidAt(now))
     .execute();
   const valid = indexBy(rows, ({ hash }) => hash);
-  const courses = await coursesAsTa(db, rows.flatMap(({ login }) => login ?? []), now);
+  const courses = await coursesAsTa(
+    db,
+    rows.flatMap(({ login }) => login ?? []),
+    now,
+  );
   return hashes.map((hash) => {
     const token = valid.get(hash);
     if (!token) return null;
@@ -55,5 +59,11 @@ export async function callerByUid(db: Db, uid: number, now: Date): Promise<Calle
     .execute();
   if (!person || another) return null;
   const { login } = person;
-  return { role: 'user', name: login, login, tokenId: null, taOf: (await coursesAsTa(db, [login], now)).get(login) ?? [] };
+  return {
+    role: 'user',
+    name: login,
+    login,
+    tokenId: null,
+    taOf: (await coursesAsTa(db, [login], now)).get(login) ?? [],
+  };
 }
