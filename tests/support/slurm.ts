@@ -1,4 +1,4 @@
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { readSite } from '#policy/site.ts';
 import { BURSAR, removeTree, scratchDir } from './bursar.ts';
+import { run as runToEnd } from './cli.ts';
 import { hostUsers } from './slurm-users.ts';
 import { until } from './wait.ts';
 
@@ -113,12 +114,10 @@ export async function startSlurm({ site: given, nodes = undefined, conf = [], re
   const users = hostUsers(join(dir, 'home'));
   const daemons = new Map();
 
-  const attempt = (program, args, options = {}) =>
-    new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
-      execFile(program, args, { env: fullEnv, maxBuffer: Infinity, ...options }, (error, stdout, stderr) =>
-        resolve({ code: error ? Number(error.code ?? 1) : 0, stdout: stdout.trim(), stderr }),
-      ).stdin.end();
-    });
+  async function attempt(program, args, options = {}) {
+    const answer = await runToEnd([program, ...args], { env: fullEnv, ...options });
+    return { ...answer, stdout: answer.stdout.trim() };
+  }
 
   /** Runs a command as root, and gives its output. */
   async function run(program, ...args) {

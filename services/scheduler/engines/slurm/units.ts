@@ -1,8 +1,13 @@
 export const MIB = 2 ** 20;
 
-/** Slurm counts time in minutes and memory in MiB. Rounding up never refuses what the policy allows. */
+/** Slurm counts whole minutes. Bursar itself stops a job whose limit falls between two. */
 export const toMinutes = (seconds: number): number => Math.ceil(seconds / 60);
-export const toMib = (bytes: number): number => Math.ceil(bytes / MIB);
+
+/** Rounds down, so that the result is within every limit that the bytes were. To Slurm, 0 means all there is. */
+export const toMib = (bytes: number): number => Math.max(1, Math.floor(bytes / MIB));
+
+/** An instant as the tools take it when they run in UTC. */
+export const writeInstant = (ms: number): string => new Date(ms).toISOString().slice(0, 'YYYY-MM-DDTHH:MM:SS'.length);
 
 const SUFFIXES = 'KMGTP';
 
@@ -19,6 +24,14 @@ export type Tres = Partial<Record<string, number>>;
 export function readTres(text: string): Tres {
   const pairs = text.split(',').map((pair) => pair.split('='));
   return Object.fromEntries(pairs.flatMap(([name, amount]) => (amount ? [[name, readAmount(amount)]] : [])));
+}
+
+/** The same amounts always give the same text, so that texts can be compared. */
+export function writeTres(tres: Tres): string {
+  const pairs = Object.entries(tres).flatMap(([name, amount]) =>
+    amount === undefined ? [] : `${name}=${name === 'mem' ? `${toMib(amount)}M` : amount}`,
+  );
+  return pairs.sort().join(',');
 }
 
 /** Reads `[DAYS-][HOURS:]MINUTES:SECONDS[.FRACTION]`. No limit, and anything else, is undefined. */

@@ -1,0 +1,54 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { distinct, groupBy } from '#shared/collections.ts';
+import { errorMessage } from '#shared/problem.ts';
+import { inLists, rowsOf, tool } from '../tools.ts';
+import { list } from './actual.ts';
+import { type Command, commandsFor, type Defaults } from './commands.ts';
+import type { Change } from './diff.ts';
+import { memberName, memberOf } from './entries.ts';
+
+const WRITE_TIMEOUT_MS = 900_000;
+const USER_FIELDS = ['User', 'DefaultAccount', 'Account'] as const;
+
+async function execute(command: Command): Promise<void> {
+  const options = { timeoutMs: WRITE_TIMEOUT_MS };
+  if ('args' in command) return void (await tool(command.program, command.args, options));
+  const dir = await mkdtemp(join(tmpdir(), 'bursar-slurm-'));
+  try {
+    await writeFile(join(dir, 'load'), command.load);
+    await tool('sacctmgr', ['--immediate', 'load', `file=${join(dir, 'load')}`], options);
+  } finally {
+    await rm(dir, { recursive: true });
+  }
+}
+
+/** Slurm takes away a user's default account only if it is their last. */
+async function readDefaults(changes: Change[], cluster: string): Promise<Defaults> {
+  const members = (action: Change['action']): string[] =>
+    changes.filter((change) => change.kind === 'member' && change.action === action).map(({ name }) => name);
+  const leaving = new Set(members('remove'));
+  const joining = new Map(members('add').map((name) => [memberOf(name).login, memberOf(name).account]));
+  const defaults: Defaults = { replaced: new Map(), last: new Map() };
+  for (const logins of inLists(distinct([...leaving].map((name) => memberOf(name).login)))) {
+    const output = await list('user', USER_FIELDS, 'withassoc', `name=${logins}`, `cluster=${cluster}`);
+    for (const [login, rows] of groupBy(rowsOf(USER_FIELDS, output), ({ User }) => User)) {
+      const stays = (account: string): boolean => !leaving.has(memberName(login, account));
+      const other = rows.map(({ Account }) => Account).find(stays) ?? joining.get(login);
+      const current = rows[0]?.DefaultAccount ?? '';
+      if (other === undefined) defaults.last.set(login, current);
+      else if (!stays(current)) defaults.replaced.set(login, other);
+    }
+  }
+  return defaults;
+}
+
+/** Makes as many of the changes as Slurm accepts, and gives its complaints. Reading back tells what really happened. */
+export async function applyChanges(changes: Change[], cluster: string): Promise<string[]> {
+  const complaints: string[] = [];
+  for (const command of commandsFor(changes, cluster, await readDefaults(changes, cluster), Date.now())) {
+    await execute(command).catch((error) => complaints.push(errorMessage(error)));
+  }
+  return complaints;
+}

@@ -1,0 +1,153 @@
+import type { Site } from '#policy/site.ts';
+import { accessEnd } from '#policy/state.ts';
+import { distinct, indexBy } from '#shared/collections.ts';
+import { loadCapacity } from '../../../capacity/store.ts';
+import type { Context } from '../../../context.ts';
+import { billsAsLedger, type Cluster, readCluster } from '../cluster.ts';
+import { budgetOfAccount, hookTableDir } from '../names.ts';
+import { readTres } from '../units.ts';
+import { type Access, isAdmitted, slurmAccountOf, wantedAccounts } from './accounts.ts';
+import { readActual, readCounters } from './actual.ts';
+import { applyChanges } from './apply.ts';
+import { wantedOutages, wantedReservations } from './calendar.ts';
+import { assignments } from './commands.ts';
+import { type Change, changeTo, diff, isAboutHours, type Use } from './diff.ts';
+import type { Entry } from './entries.ts';
+import { hookFiles, removeHookFilesBut, writeHookFiles } from './hook-table.ts';
+import { type Counter, type Hours, limitFor, lowerOf } from './hours.ts';
+import { loadAccesses, loadLiveCourseIds } from './load.ts';
+import { wantedQos } from './qos.ts';
+
+/** Each different limit takes a call of its own. A new student must not wait behind hundreds of those. */
+const HOURS_CALLS_PER_PASS = 8;
+
+export interface Syncing {
+  context: Context;
+  site: Site;
+  cluster: Cluster;
+  /** Brings the ledger up to date with Slurm, and tells what the jobs in its queue use. */
+  catchUp(): Promise<Use[]>;
+}
+
+export interface SyncResult {
+  /** What is still to be done. */
+  changes: Change[];
+  complaints: string[];
+  /** Budgets left for the next pass. */
+  deferred: number[];
+}
+
+export interface WholeResult extends SyncResult {
+  foreignAccounts: string[];
+  /** When somebody's access next ends, which calls for another sync. */
+  nextEndMs: number;
+}
+
+interface Books {
+  accesses: Access[];
+  uses: Use[];
+  counters: Map<string, Counter>;
+  limitOf(account: string, hours: Hours): string;
+}
+
+/** Reads the ledger between two readings of Slurm's counters. */
+async function readBooks({ context, site, cluster, catchUp }: Syncing, budgetIds: number[] | 'all'): Promise<Books> {
+  const before = await readCounters();
+  const uses = await catchUp();
+  const accesses = await loadAccesses(context.db, context.policies, budgetIds, new Date());
+  const counters = new Map(
+    [...(await readCounters())].map(([name, after]) => [name, lowerOf(before.get(name), after)]),
+  );
+  const isBilled = [...site.pools.keys()].every((pool) => billsAsLedger(cluster, pool));
+  const countsGpus = cluster.config.get('accountingstoragetres')?.split(',').includes('gres/gpu');
+  const tres = isBilled ? ['billing'] : ['node', ...(countsGpus ? ['gres/gpu'] : [])];
+  return { accesses, uses, counters, limitOf: (account, hours) => limitFor(hours, counters.get(account), tres) };
+}
+
+async function writeHookTable(
+  { context, site, cluster }: Syncing,
+  accesses: Access[],
+  isWhole: boolean,
+): Promise<void> {
+  const dir = hookTableDir(site.document, context.stateDir);
+  const files = hookFiles(site, accesses);
+  await writeHookFiles(dir, files, Number(/\((\d+)\)/.exec(cluster.config.get('slurmuser') ?? '')?.[1] ?? 0));
+  if (isWhole) await removeHookFilesBut(dir, files);
+}
+
+/** Rises go first, since a job may be waiting for one. */
+function ration(changes: Change[]): { now: Change[]; later: Change[] } {
+  const amount = (limit = ''): number => Object.values(readTres(limit))[0] ?? Number.MAX_SAFE_INTEGER;
+  const rises = ({ settings, was }: Change): number => Number(amount(settings.GrpTRESMins) > amount(was.GrpTRESMins));
+  const hours = changes.filter(isAboutHours).sort((a, b) => rises(b) - rises(a));
+  const callOf = (change: Change): string => assignments(change).join();
+  const calls = new Set(distinct(hours.map(callOf)).slice(0, HOURS_CALLS_PER_PASS));
+  const later = new Set(hours.filter((change) => !calls.has(callOf(change))));
+  return { now: changes.filter((change) => !later.has(change)), later: [...later] };
+}
+
+const budgetsOf = (changes: Change[]): number[] => changes.flatMap(({ name }) => budgetOfAccount(name)?.budgetId ?? []);
+
+async function loadWanted({ context, cluster }: Syncing, { accesses, limitOf }: Books, now: Date): Promise<Entry[]> {
+  const { db, policies } = context;
+  const attended = accesses.filter(isAdmitted).map(({ seat }) => seat.course.id);
+  const ids = distinct([...(await loadLiveCourseIds(db, now)), ...attended]).sort((a, b) => a - b);
+  const policy = await policies.latest(db, ids);
+  if (!policy) return [];
+  const { site } = policy;
+  const courses = ids.map((id) => policy.course(id));
+  const capacity = await loadCapacity(db, now);
+  return [
+    ...wantedQos(site, courses),
+    ...wantedAccounts(site, courses, accesses, limitOf),
+    ...wantedReservations([...site.pools.values()], capacity, new Map(courses.map(({ id, tag }) => [id, tag]))),
+    ...wantedOutages(capacity, cluster.nodes),
+  ];
+}
+
+/**
+ * Compares all of Slurm with the policy, changes what differs, and reads it back. A site that has left Slurm wants
+ * nothing there.
+ */
+export async function syncAll(syncing: Syncing): Promise<WholeResult> {
+  const { site, cluster } = syncing;
+  const now = new Date();
+  const [actual, books] = await Promise.all([readActual(cluster), readBooks(syncing, 'all')]);
+  const isLeaving = site.engine !== 'slurm';
+  const wanted = isLeaving ? [] : await loadWanted(syncing, books, now);
+  const changes = diff(wanted, actual, books.uses);
+  const nextEndMs = books.accesses
+    .map(({ seat }) => accessEnd(seat.course, seat.member)?.getTime() ?? Infinity)
+    .reduce((soonest, endMs) => (endMs > now.getTime() ? Math.min(soonest, endMs) : soonest), Infinity);
+  const seen = { foreignAccounts: [...actual.foreignAccounts], nextEndMs };
+  if (site.document.slurm?.observeOnly) return { ...seen, changes, complaints: [], deferred: [] };
+
+  const conflicts = new Set(changes.filter(({ action }) => action === 'conflict').map(({ name }) => name));
+  const served = isLeaving ? [] : books.accesses.filter(({ seat }) => !conflicts.has(seat.course.tag));
+  const { now: due, later } = ration(changes.filter(({ action }) => action !== 'conflict'));
+  const writing = writeHookTable(syncing, served, true).then(
+    () => [],
+    (error: Error) => [`The submit hook's table could not be written: ${error.message}`],
+  );
+  const complaints = await applyChanges(due, cluster.name);
+  const left = due.length > 0 ? diff(wanted, await readActual(await readCluster()), books.uses) : changes;
+  // sacctmgr also fails where there was nothing to do.
+  const unmet = left.length > later.length + conflicts.size ? complaints : [];
+  return { ...seen, changes: left, complaints: [...(await writing), ...unmet], deferred: budgetsOf(later) };
+}
+
+/** The quick path, after a job or a top-up: only these budgets' limits and their people's lines in the hook's table. */
+export async function syncHours(syncing: Syncing, budgetIds: number[]): Promise<SyncResult> {
+  const { accesses, counters, limitOf } = await readBooks(syncing, budgetIds);
+  const served = accesses.filter((access) => !isAdmitted(access) || counters.has(slurmAccountOf(access)));
+  await writeHookTable(syncing, served, false);
+  const changes = [...indexBy(served.filter(isAdmitted), slurmAccountOf)].flatMap(([name, { hours }]) =>
+    changeTo(
+      { kind: 'account', name, settings: { GrpTRESMins: limitOf(name, hours) } },
+      { GrpTRESMins: counters.get(name)?.limit ?? '' },
+    ),
+  );
+  const { now, later } = ration(changes);
+  const complaints = await applyChanges(now, syncing.cluster.name);
+  return { changes: later, complaints, deferred: budgetsOf(later) };
+}

@@ -1,0 +1,143 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { removeTree, scratchDir } from '../support/bursar.ts';
+import { runUntilFile } from '../support/fixtures.ts';
+import { startOnSlurm, twoGpuSite } from '../support/slurm-site.ts';
+import { jobWhen, until } from '../support/wait.ts';
+
+let site;
+let slurm;
+let admin;
+let tools;
+beforeAll(async () => {
+  // Bursar's sbatch: the real one, but its answer is lost when a test asks for that.
+  tools = scratchDir();
+  const sbatch = execFileSync('which', ['sbatch'], { encoding: 'utf8' }).trim();
+  const lossy = `#!/bin/sh\nrm ${tools}/lose 2>/dev/null || exec ${sbatch} "$@"\n${sbatch} "$@" >/dev/null\nexit 1\n`;
+  writeFileSync(join(tools, 'sbatch'), lossy, { mode: 0o755 });
+  const document = { ...twoGpuSite(), slurm: { syncEvery: '5s' } };
+  site = await startOnSlurm({
+    site: document,
+    conf: ['MessageTimeout=4'],
+    env: { PATH: `${tools}:${process.env.PATH}` },
+  });
+  ({ slurm } = site);
+  ({ admin } = site.bursar);
+});
+afterAll(() => site?.stop().finally(() => removeTree(tools)));
+
+async function student(tag, changes = {}) {
+  const [user] = slurm.users.add(1);
+  await site.createCourse(tag, [user], { jobTypes: { cpu: {} }, ...changes });
+  const submit = (command) => admin.post('/v1/jobs', { user, account: tag, command, timeLimit: '5m' });
+  return {
+    user,
+    submit,
+    run: async (command) => jobWhen(admin, (await submit(command)).id, 'running'),
+    touch: (name) => writeFileSync(join(slurm.users.homeOf(user), name), ''),
+    budget: async () => (await admin.get(`/v1/users/${user}/budgets`)).items[0],
+  };
+}
+const stateInSlurm = (id) => slurm.run('squeue', '-h', '-t', 'all', '-j', id, '-o', '%T %r');
+const charged = (...jobs) => jobs.flatMap(({ runs }) => runs).reduce((total, run) => total + run.chargedSeconds, 0);
+const engineFails = () => until('the engine reports it', async () => (await admin.get('/v1/engine')).error);
+
+test('a job whose sbatch lost its answer runs once', async () => {
+  const { user, submit } = await student('lost');
+  writeFileSync(join(tools, 'lose'), '');
+  await jobWhen(admin, (await submit(['sh', '-c', 'echo ran >>log'])).id, 'completed');
+
+  const states = await slurm.run('squeue', '-h', '-t', 'all', '-u', user, '-S', 'i', '-o', '%T');
+  expect(states).toBe('CANCELLED\nCOMPLETED');
+  expect(readFileSync(join(slurm.users.homeOf(user), 'log'), 'utf8')).toBe('ran\n');
+  expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(1);
+});
+
+test('while Bursar is down Slurm runs jobs and holds budgets, and each run is charged once afterwards', async () => {
+  const { user, budget } = await student('down', { budget: '10m' });
+  await site.bursar.halt();
+  const brief = await site.sbatch(user, '-A down -t 2', 'sleep 1');
+  const requeued = await site.sbatch(user, '-A down -t 6', 'sleep 600');
+  await expect.poll(() => stateInSlurm(requeued)).toMatch(/^RUNNING/);
+  const beyond = await site.sbatch(user, '-A down -t 6', 'true');
+  await expect.poll(() => stateInSlurm(beyond)).toBe('PENDING AssocGrpBillingMinutes');
+  await slurm.run('scancel', beyond);
+  await slurm.run('scontrol', 'requeue', requeued);
+  await expect.poll(() => stateInSlurm(requeued)).toMatch(/^PENDING/);
+  await slurm.run('scancel', requeued);
+  await expect.poll(() => stateInSlurm(brief)).toMatch(/^COMPLETED/);
+
+  await site.bursar.resume();
+  const jobs = [await site.jobOf(brief, 'completed'), await site.jobOf(requeued, 'cancelled')];
+  expect(jobs.map(({ runs }) => runs.map(({ outcome }) => outcome))).toEqual([['completed'], ['preempted']]);
+
+  // A restart searches the same stretch of accounting again.
+  await site.bursar.crash('scheduler');
+  await until('it has polled', async () => (await admin.get('/v1/engine')).lastSyncAt);
+  expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(2);
+  expect(await budget()).toMatchObject({ usedSeconds: charged(...jobs), heldSeconds: 0 });
+});
+
+test('while slurmctld is down nothing ends, and cancels and submits are kept', async () => {
+  const { run, submit } = await student('ctld');
+  const doomed = await run(['sleep', '600']);
+  await slurm.halt('slurmctld');
+  await admin.delete(`/v1/jobs/${doomed.id}`);
+  const later = await submit(['true']);
+  await engineFails();
+  expect((await admin.get(`/v1/jobs/${doomed.id}`)).state).toBe('running');
+  expect(await admin.get('/metrics/scheduler')).toContain('bursar_engine_in_sync 0');
+
+  await slurm.resume('slurmctld');
+  await jobWhen(admin, doomed.id, 'cancelled');
+  await jobWhen(admin, later.id, 'completed');
+});
+
+test('while slurmdbd is down a run stays open, and is then charged what Slurm measured', async () => {
+  const { run, touch, budget } = await student('dbd');
+  const { id, engineId } = await run(runUntilFile('go'));
+  await slurm.halt('slurmdbd');
+  touch('go');
+  await expect.poll(() => stateInSlurm(engineId)).toMatch(/^COMPLETED/);
+  await engineFails();
+  expect((await admin.get(`/v1/jobs/${id}`)).state).toBe('running');
+
+  await slurm.resume('slurmdbd');
+  await jobWhen(admin, id, 'completed');
+  const elapsed = Number(await slurm.run('sacct', '-nX', '-j', engineId, '-o', 'elapsedraw'));
+  expect(await budget()).toMatchObject({ usedSeconds: Math.max(1, elapsed), heldSeconds: 0 });
+});
+
+test('a run on a node that fails is free, and the job restarts', async () => {
+  const { run } = await student('fail');
+  const { id } = await run(['sh', '-c', '[ "$BURSAR_RESTART_COUNT" = 1 ] || exec sleep 600']);
+  await admin.post('/v1/nodes/cpu/fail');
+  await jobWhen(admin, id, 'waiting');
+  await admin.post('/v1/nodes/cpu/resume');
+  const { runs } = await jobWhen(admin, id, 'completed');
+  expect(runs).toMatchObject([{ outcome: 'lost', chargedSeconds: 0 }, { outcome: 'completed' }]);
+});
+
+test('changing engine lets running jobs finish, and hands waiting ones over', async () => {
+  const { user, run, submit, touch, budget } = await student('swap');
+  const jobs = [];
+  for (const [engine, leaving] of [
+    ['local', 'slurm'],
+    ['slurm', 'local'],
+  ]) {
+    const running = await run(runUntilFile(engine));
+    await admin.put('/v1/site', { ...slurm.site, engine });
+    const waiting = await submit(['sh', '-c', 'echo "$SLURM_CLUSTER_NAME"']);
+    expect(await admin.get('/v1/engine')).toMatchObject({ engine: leaving, changingTo: engine });
+
+    touch(engine);
+    jobs.push(await jobWhen(admin, running.id, 'completed'), await jobWhen(admin, waiting.id, 'completed'));
+    expect(await admin.get(`/v1/jobs/${waiting.id}/output`)).toBe(engine === 'slurm' ? 'test\n' : '\n');
+    expect(await site.accountsOf(user)).toHaveLength(engine === 'slurm' ? 1 : 0);
+  }
+  expect(jobs.map(({ runs }) => runs.length)).toEqual([1, 1, 1, 1]);
+  expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(4);
+  expect(await budget()).toMatchObject({ usedSeconds: charged(...jobs), heldSeconds: 0 });
+});
