@@ -78,7 +78,7 @@ test("a student cannot use another's account, an interactive QOS, or more than t
   expect(await complaint(ann, '-A own_jupyter')).toContain('own_jupyter is for interactive sessions');
   expect(await complaint(ann, '-A own_jobs -q bursar.jupyter')).toContain('Leave out -p and -q');
   expect(await complaint(ann, '-A own_jobs -p cpu')).toContain('Leave out -p and -q');
-  expect(await complaint(ann, '-A own_jobs -t 8-0')).toContain('may run for 7d at most');
+  expect(await complaint(ann, '-A own_jobs -t 8-0')).toContain('may run for 168h at most');
   expect(await complaint(ann, '-A own_jobs --gres=gpu:2')).toContain('QOSMaxGRESPerJob');
   expect(await complaint(ann, '-A own_strict -c 1')).toContain('must state --cpus-per-task and --mem');
   expect(await complaint(ann, '-A own_strict -c 1 --mem-per-cpu=10')).toBe('accepted');
