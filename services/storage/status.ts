@@ -24,6 +24,7 @@ async function volumeView(volume: Volume): Promise<VolumeView> {
     area,
     path: root,
     available: absence === null,
+    filesystem: absence === null ? volume.mount.device : null,
     quotaDriver: driver.name,
     enforced: driver.caveat === null,
     ...(await fillOf(volume)),

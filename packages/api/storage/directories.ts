@@ -18,6 +18,7 @@ export const VolumeView = Type.Object({
   area: AreaName,
   path: Type.String(),
   available: Type.Boolean(),
+  filesystem: Nullable(Type.String({ description: 'The same for areas that share one.' })),
   quotaDriver: Type.String(),
   enforced: Type.Boolean(),
   sizeBytes: Nullable(Type.Integer()),

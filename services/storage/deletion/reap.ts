@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { renameSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { sql } from 'kysely';
-import type { TArray, TInteger, TObject } from 'typebox';
-import { toSeconds } from '#policy/quantities.ts';
+import type { AccountsApi } from '#api/accounts.ts';
+import { keepForSeconds } from '#policy/calendar.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { distinct } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
@@ -22,10 +22,7 @@ import { loadHalts, stopsEverything, UNEXPLAINED } from './halts.ts';
 
 const BATCH = 500;
 
-type Ids = TObject<{ personIds: TArray<TInteger>; courseIds: TArray<TInteger> }>;
-type AccountsApi = { 'POST /internal/ended': { body: Ids; response: { 200: Ids } } };
-
-export const keepForMs = ({ storage }: SiteDocument): number => toSeconds(storage?.home?.keepFor ?? '14d') * 1000;
+const keepForMs = (site: SiteDocument): number => keepForSeconds(site) * 1000;
 
 type Due = Directory & { login: string | null; erased: boolean | null; tag: string | null };
 

@@ -1,0 +1,126 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { listing } from '../../services/storage/tree/tree.fixtures.ts';
+import { removeTree, scratchDir, startBursar } from '../support/bursar.ts';
+import { course } from '../support/fixtures.ts';
+import { inSeconds, olderThan, siteWith, storageOf, writeAsOwner } from '../support/storage.ts';
+
+/** BTRFS_IOC_QUOTA_CTL with the command for simple quotas, which tools before 6.7 cannot send. */
+const ENABLE_SIMPLE_QUOTAS =
+  'open my $d, "<", shift or die $!; ioctl $d, 0xc0109428, my $args = pack("QQ", 4, 0) or die $!';
+
+const disks = scratchDir();
+const [image, volume] = [join(disks, 'btrfs.img'), join(disks, 'volume')];
+const mount = () => execFileSync('mount', ['-o', 'loop', image, volume]);
+const settings = {
+  home: { path: join(volume, 'home'), quota: '8MiB' },
+  scratch: { path: join(volume, 'scratch'), retention: [{ maxAge: '1s' }] },
+  workspace: { path: join(volume, 'work') },
+};
+
+let bursar;
+let admin;
+let storage;
+beforeAll(async () => {
+  chmodSync(disks, 0o755);
+  mkdirSync(volume);
+  execFileSync('truncate', ['-s', '1G', image]);
+  execFileSync('mkfs.btrfs', ['-q', image]);
+  mount();
+  execFileSync('perl', ['-e', ENABLE_SIMPLE_QUOTAS, volume]);
+  bursar = await startBursar({ site: siteWith(settings) });
+  ({ admin } = bursar);
+  storage = storageOf(bursar);
+  const teams = { members: { owls: ['anna', 'ben'] } };
+  await admin.post('/v1/courses', course('aml', { teams, students: ['cleo'], workspace: { each: '8MiB' } }));
+});
+afterAll(async () => {
+  await bursar?.stop();
+  spawnSync('umount', [volume]);
+  removeTree(disks);
+});
+
+const FILL = 'dd if=/dev/zero of="$1" bs=64K count=$(($2 * 16)) conv=fsync status=none';
+const EXCEEDED = 'Disk quota exceeded';
+
+test("on btrfs a student's write past the limit fails, also in a subvolume of their own, until an exception raises it", async () => {
+  const [anna, home] = [await storage.shellOf('anna'), join(volume, 'home/anna')];
+  expect(await storage.directory('anna', 'home')).toMatchObject({
+    enforced: true,
+    quotaBytes: 8 * 2 ** 20,
+    problem: null,
+  });
+  expect(anna(FILL, join(home, 'fits'), '4').stderr).toBe('');
+  await expect
+    .poll(async () => (await storage.directory('anna', 'home')).usedBytes)
+    .toBeGreaterThanOrEqual(4 * 2 ** 20);
+
+  expect(anna('btrfs subvolume create "$1/nested"', home).status).toBe(0);
+  expect(anna(FILL, join(home, 'more'), '6').stderr).toContain(EXCEEDED);
+  expect(anna('rm "$1/more"; sync "$1"', home).stderr).toBe('');
+  expect(anna(FILL, join(home, 'nested/more'), '6').stderr).toContain(EXCEEDED);
+
+  await admin.put('/v1/users/anna/storage/home/exception', { quota: '30MiB', until: inSeconds(3600) });
+  expect(anna(FILL, join(home, 'more'), '6').stderr).toBe('');
+});
+
+test('teammates share one limit', async () => {
+  const workspace = join(volume, 'work/aml/owls');
+  expect((await storage.shellOf('anna'))(FILL, join(workspace, 'hers'), '5').stderr).toBe('');
+  expect((await storage.shellOf('ben'))(FILL, join(workspace, 'his'), '5').stderr).toContain(EXCEEDED);
+});
+
+test('while the volume is not mounted nothing is made beneath it or deleted, and afterwards the work is caught up', async () => {
+  writeAsOwner(join(volume, 'scratch/ben'), ['old']);
+  await olderThan(1, join(volume, 'scratch/ben/old'));
+  await admin.delete('/v1/courses/aml/members/anna');
+  execFileSync('umount', ['--lazy', volume]);
+  await admin.put('/v1/courses/aml/members/late', {});
+  await storage.ageSetAside();
+
+  expect(await storage.sweep()).toMatchObject({ state: 'failed', error: expect.stringContaining('mounted') });
+  expect(await storage.halts()).toEqual(['not_mounted', 'not_mounted', 'not_mounted']);
+  expect(await storage.directory('late', 'home')).toMatchObject({
+    state: 'pending',
+    problem: expect.stringContaining('mounted'),
+  });
+  expect(await storage.directory('anna', 'home')).toMatchObject({ state: 'set_aside' });
+  expect(readdirSync(volume)).toEqual([]);
+
+  mount();
+  await expect.poll(() => storage.directory('late', 'home')).toMatchObject({ state: 'live', enforced: true });
+  expect(await storage.sweep()).toMatchObject({ state: 'done', deletedFiles: 1 });
+});
+
+test('a deleted home takes its nested subvolume with it', async () => {
+  await expect.poll(() => storage.list('user=anna&area=home')).toEqual([]);
+  await expect.poll(() => readdirSync(join(volume, 'home/.bursar/trash'))).toEqual([]);
+  expect(execFileSync('btrfs', ['subvolume', 'list', volume], { encoding: 'utf8' })).not.toMatch(/anna|nested/);
+});
+
+test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {
+  writeAsOwner(join(volume, 'home/ben'), ['notes']);
+  await storage.configure({ ...settings, home: {} });
+  const [before, after] = [join(volume, 'home/ben'), storage.path('home/ben')];
+  expect(realpathSync(after)).toBe(before);
+  expect((await storage.shellOf('ben'))('cat "$1/notes"', after).status).toBe(0);
+
+  execFileSync('sh', ['-ec', 'rm "$1"; mv "$0" "$1"', before, after]);
+  await admin.post('/v1/storage/checks');
+  expect(await storage.directory('ben', 'home')).toMatchObject({ path: after, custody: 'full', enforced: false });
+  expect(listing(after)).toEqual(['notes']);
+});
+
+test("a volume that is gone for good is replaced on an admin's word", async () => {
+  removeTree(join(volume, 'scratch'));
+  mkdirSync(join(volume, 'scratch/cleo'), { recursive: true });
+  writeFileSync(join(volume, 'scratch/cleo/not-ours'), '');
+  expect(await storage.halts()).toEqual(['not_mounted']);
+
+  await admin.delete('/v1/storage/halts/not_mounted?area=scratch');
+  expect(await storage.halts()).toEqual([]);
+  expect(existsSync(join(volume, 'scratch/ben'))).toBe(true);
+  expect(await storage.directory('cleo', 'scratch')).toMatchObject({ custody: 'none' });
+});
