@@ -1,7 +1,7 @@
 #!/bin/sh
 # JupyterHub, JupyterLab and the Python linters, where students' jobs can read them.
 set -eu
-DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends curl jq procps
+DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends procps
 prefix=${BURSAR_TEST_HUB_ENV:-/opt/bursar-hub}
 [ -x "$prefix/bin/jupyterhub" ] && exit
 umask 022

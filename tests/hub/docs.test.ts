@@ -22,7 +22,7 @@ beforeAll(async () => {
   // Offline, and beside the shared environment. Pip reads PIP_NO_BUILD_ISOLATION inverted.
   const pip = { PIP_NO_INDEX: '1', PIP_NO_DEPS: '1', PIP_NO_BUILD_ISOLATION: '0', PIP_TARGET: join(dir, 'packages') };
   const [setUp] = docBlocks('jupyterhub.md', 'sh', places);
-  await runBlock(setUp, { cwd: dir, env: { ...pip, HOME: dir, PATH: `${HUB_ENV}/bin:${process.env.PATH}` } });
+  await runBlock(setUp, bursar, { cwd: dir, env: { ...pip, HOME: dir, PATH: `${HUB_ENV}/bin:${process.env.PATH}` } });
 
   const [spawnerConfig, hook] = docBlocks('jupyterhub.md', 'python', places);
   hookConfig = hook;

@@ -2,7 +2,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { ROOT } from './bursar.ts';
+import { shellQuoted } from '#shared/shell.ts';
+import { BURSAR, ROOT } from './bursar.ts';
 
 /** Replaces a real installation's paths and addresses by a test's own. */
 export const relocate = (text, places) =>
@@ -15,6 +16,10 @@ export function docBlocks(page, language, places) {
 }
 
 /** Where the docs expect Bursar, and where a test has it. */
-export const placesOf = ({ dir, url }) => ({ '/var/lib/bursar': dir, '127.0.0.1:8640': new URL(url).host });
+export const placesOf = ({ url }) => ({ '127.0.0.1:8640': new URL(url).host });
 
-export const runBlock = (code, options) => promisify(execFile)('bash', ['-e', '-o', 'pipefail', '-c', code], options);
+/** Runs a block of shell, in which the `bursar` command reaches this Bursar. */
+export function runBlock(code, { dir }, { cwd = ROOT, env = process.env } = {}) {
+  const script = `bursar() { ${BURSAR.map(shellQuoted).join(' ')} "$@"; }\n${code}`;
+  return promisify(execFile)('bash', ['-e', '-o', 'pipefail', '-c', script], { cwd, env: { ...env, BURSAR_DIR: dir } });
+}

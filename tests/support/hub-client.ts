@@ -1,18 +1,22 @@
 import { request as httpRequest } from 'undici';
 import { apiClient } from './api.ts';
 
-const serverOf = (login) => `/users/${encodeURIComponent(login)}/server`;
+/** `LOGIN` is a user's default server, and `LOGIN/NAME` a named one. */
+function pathOf(server) {
+  const [login, name] = server.split('/').map(encodeURIComponent);
+  return name ? `/users/${login}/servers/${name}` : `/users/${login}/server`;
+}
 
 /** The hub's REST API, with a token that may act for everyone. */
 export function hubApi(url, token) {
   const api = apiClient(`${url}/hub/api`, token);
 
   /** The events of a start as they come. The last has `ready` or `failed`. */
-  async function* progress(login) {
-    const response = await fetch(`${url}/hub/api${serverOf(login)}/progress`, {
+  async function* progress(server) {
+    const response = await fetch(`${url}/hub/api${pathOf(server)}/progress`, {
       headers: { authorization: `Bearer ${token}` },
     });
-    if (!response.ok) throw new Error(`No progress for ${login}: ${await response.text()}`);
+    if (!response.ok) throw new Error(`No progress for ${server}: ${await response.text()}`);
     let unread = '';
     for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
       const lines = (unread + text).split('\n');
@@ -22,15 +26,15 @@ export function hubApi(url, token) {
   }
 
   /** Asks for a server and returns the hub's answer, without waiting for the server. */
-  async function requestServer(login, options = undefined) {
-    await api.call('POST', `/users/${encodeURIComponent(login)}`);
-    return api.call('POST', serverOf(login), options);
+  async function requestServer(server, options = undefined) {
+    await api.call('POST', `/users/${encodeURIComponent(server.split('/')[0])}`);
+    return api.call('POST', pathOf(server), options);
   }
 
   /** Follows a start to its end, and returns its last event. */
-  async function outcome(login) {
-    for await (const event of progress(login)) if (event.ready || event.failed) return event;
-    throw new Error(`The progress of ${login}'s server broke off`);
+  async function outcome(server) {
+    for await (const event of progress(server)) if (event.ready || event.failed) return event;
+    throw new Error(`The progress of ${server} broke off`);
   }
 
   return {
@@ -40,15 +44,15 @@ export function hubApi(url, token) {
     outcome,
 
     /** Starts a server, which must come up. */
-    async spawn(login, options = undefined) {
-      const { status, body } = await requestServer(login, options);
-      const end = status < 300 ? await outcome(login) : body;
-      if (!end.ready) throw new Error(`${login}'s server did not start: ${end.message}`);
+    async spawn(server, options = undefined) {
+      const { status, body } = await requestServer(server, options);
+      const end = status < 300 ? await outcome(server) : body;
+      if (!end.ready) throw new Error(`${server} did not start: ${end.message}`);
     },
 
     /** The hub's record of a user's default server, if there is one. */
     serverOf: async (login) => (await api.get(`/users/${encodeURIComponent(login)}`)).servers[''],
-    requestStop: (login) => api.call('DELETE', serverOf(login)),
+    requestStop: (server) => api.call('DELETE', pathOf(server)),
   };
 }
 

@@ -112,7 +112,7 @@ class BursarSpawner(Spawner):
         if self._submission:
             await asyncio.wait([self._submission])
         if self._job_id:
-            await job.end(self._bursar, self._job_id, "Stopped through JupyterHub.")
+            await job.end(self._bursar, self._job_id, wording.ORDINARY_STOP)
 
     async def get_url(self) -> str:
         """Lets a restarted hub find a server that was still booting, whose address it had not saved."""

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from .client import Json
 
+ORDINARY_STOP = "Stopped through JupyterHub."
+
 
 def duration(seconds: float) -> str:
     """Rounded down, so that it never promises more than there is."""
@@ -51,6 +53,8 @@ def ending(job: Json) -> str:
             return f"reached its time limit of {duration(job['timeLimitSeconds'])}."
         case "out_of_memory":
             return f"ran out of its {size(job['resources']['memoryBytes'])} of memory."
+        case "cancelled" if ORDINARY_STOP in reason:
+            return "was stopped through JupyterHub."
         case "cancelled":
             return f"was stopped.{reason}"
         case "completed":
