@@ -24,7 +24,11 @@ const NODE_TONES: Record<NodeView['state'], Tone> = {
 function PoolCard({ pool }: { pool: PoolView }): VNode {
   const unit = pool.total.gpus > 0 ? 'gpus' : 'cpus';
   const [total, used, batch, free] = [pool.total[unit], pool.used[unit], pool.preemptible[unit], pool.free[unit]];
-  const parts = { Notebooks: used - batch, Batch: batch, 'Reserved or out of service': total - used - free };
+  const parts = {
+    'Not preemptible': used - batch,
+    'Preemptible batch': batch,
+    'Reserved or down': Math.max(0, total - used - free),
+  };
   return (
     <Card
       title={`Pool ${pool.name}`}

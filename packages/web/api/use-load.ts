@@ -8,6 +8,7 @@ export interface Load<Value> {
 
 /** How often to ask again, for what changes by itself. A hidden tab never asks. */
 export const LIVE_MS = 5000;
+export const STEADY_MS = 15_000;
 export const SLOW_MS = 60_000;
 
 const REFRESH = 'bursar-refresh';

@@ -7,7 +7,7 @@ import { count, plural } from '../format.ts';
 import { Badge, Card, Figure, Figures, Notice, type Tone } from '../ui/basics.tsx';
 import { Choice, Field, Form, type Values } from '../ui/form.tsx';
 import { Loaded } from '../ui/loaded.tsx';
-import { Table } from '../ui/table.tsx';
+import { Table, TwoLines } from '../ui/table.tsx';
 
 export interface Upload {
   /** Tells one upload from the next, even of a file with the same name. */
@@ -70,9 +70,8 @@ const Changes = ({ roster }: { roster: RosterWritten }): VNode => (
       rows={linesOf(roster)}
       empty="The course already matches this roster."
       columns={[
-        { title: 'Change', cell: ([tone, change]) => <Badge tone={tone}>{change}</Badge> },
-        { title: 'Who', kind: 'name', cell: ([, , who]) => who },
-        { title: 'Detail', cell: ([, , , detail]) => detail },
+        { title: 'Change', kind: 'brief', cell: ([tone, change]) => <Badge tone={tone}>{change}</Badge> },
+        { title: 'Who', cell: ([, , who, detail]) => <TwoLines top={who} below={detail} /> },
       ]}
     />
   </>

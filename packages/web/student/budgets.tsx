@@ -15,6 +15,9 @@ export const byCourse = (budgets: BudgetView[]): Accounts[] => groupedBy(budgets
 const typesOf = (accounts: BudgetView[]): string =>
   new Intl.ListFormat('en').format(accounts.map(({ jobType }) => jobType));
 
+const longestRun = ({ account, maxRuntimeSeconds, remainingSeconds }: BudgetView): string =>
+  `${account} (up to ${hours(Math.min(maxRuntimeSeconds, remainingSeconds ?? Infinity))})`;
+
 function Budget({ accounts }: { accounts: Accounts }): VNode {
   const [budget] = accounts;
   const { grantedSeconds, usedSeconds, heldSeconds, remainingSeconds } = budget;
@@ -49,12 +52,7 @@ export function CourseBudgets({ accounts }: { accounts: BudgetView[] }): VNode {
           <strong>Cannot start {typesOf(alike)}.</strong> {alike[0].refusal?.detail}
         </Notice>
       ))}
-      {able.length > 0 && (
-        <small>
-          Can start now:{' '}
-          {able.map(({ account, maxRuntimeSeconds }) => `${account} (up to ${hours(maxRuntimeSeconds)})`).join(', ')}
-        </small>
-      )}
+      {able.length > 0 && <small>Can start now: {able.map(longestRun).join(', ')}</small>}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { api, listAll } from '../api/client.ts';
-import { LIVE_MS, SLOW_MS, useLoad } from '../api/use-load.ts';
+import { SLOW_MS, STEADY_MS, useLoad } from '../api/use-load.ts';
 import { statementColumns } from '../balance.tsx';
 import { JobsCard } from '../jobs/jobs-card.tsx';
 import { hrefOf } from '../route.ts';
@@ -52,7 +52,7 @@ const signInLink = (user: string): Secret => ({
 });
 
 function Courses({ login }: { login: string }): VNode {
-  const load = useLoad(() => listAll('GET /v1/users/{login}/budgets', { params: { login } }), [login], LIVE_MS);
+  const load = useLoad(() => listAll('GET /v1/users/{login}/budgets', { params: { login } }), [login], STEADY_MS);
   return (
     <Loaded from={load}>
       {(budgets) =>

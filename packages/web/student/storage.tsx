@@ -3,7 +3,7 @@ import type { Loss } from '#api/storage/sweeps.ts';
 import type { DirectoryView } from '#api/storage/usage.ts';
 import { formatSize } from '#policy/quantities.ts';
 import { type Answer, api, listAll, listPage, orNone } from '../api/client.ts';
-import { useLoad } from '../api/use-load.ts';
+import { STEADY_MS, useLoad } from '../api/use-load.ts';
 import { age, count, plural } from '../format.ts';
 import { Badge, Card, Empty, Notice, Verbatim } from '../ui/basics.tsx';
 import { Loaded } from '../ui/loaded.tsx';
@@ -11,8 +11,6 @@ import { Meter } from '../ui/meter.tsx';
 import { When } from '../viewer.tsx';
 
 const SHOWN_SWEEPS = 5;
-/** Asking starts a measurement if the last is stale, so a later answer is the fresh one. */
-const MEASURING_MS = 15_000;
 
 const nameOf = ({ area, course }: DirectoryView): string =>
   ({ home: 'Home', scratch: 'Scratch', course: `Course folder of ${course}`, workspace: `Workspace in ${course}` })[
@@ -47,12 +45,16 @@ function Directory({ directory }: { directory: DirectoryView }): VNode {
 }
 
 export function StorageCard({ login }: { login: string }): VNode {
-  const load = useLoad(() => listAll('GET /v1/users/{login}/storage', { params: { login } }), [login], MEASURING_MS);
+  const load = useLoad(
+    () => listAll('GET /v1/users/{login}/storage', { params: { login } }).catch(orNone),
+    [login],
+    STEADY_MS,
+  );
   return (
     <Card title="Storage">
       <Loaded from={load}>
         {(directories) =>
-          directories.length === 0 ? (
+          !directories?.length ? (
             <Empty>Directories come with the first course.</Empty>
           ) : (
             directories.map((directory) => <Directory key={directory.id} directory={directory} />)
@@ -106,7 +108,7 @@ function Tonight({ nextSweepAt, tonight, measuredAt }: Answer<'GET /v1/users/{lo
 
 export function ScratchCard({ login }: { login: string }): VNode {
   const input = { params: { login } };
-  const load = useLoad(() => api('GET /v1/users/{login}/scratch', input).catch(orNone), [login], MEASURING_MS);
+  const load = useLoad(() => api('GET /v1/users/{login}/scratch', input).catch(orNone), [login], STEADY_MS);
   const past = useLoad(() => listPage('GET /v1/users/{login}/scratch/sweeps', input, { limit: SHOWN_SWEEPS }), [login]);
   return (
     <Card title="Scratch clean-up">

@@ -33,12 +33,13 @@ function draw(Plot: typeof uPlot, box: HTMLElement, data: DailySeries, onPoint: 
   const options: uPlot.Options = {
     width: box.clientWidth,
     height: box.clientHeight,
+    padding: [8, 12, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? undefined)] },
     scales: {
       x: { time: false, range: [-0.5, days.length - 0.5] },
-      y: { range: (_plot, _min, max) => [0, max * 1.05 || 1] },
+      y: { range: (_plot, _min, max) => [0, Math.max(1, max * 1.05)] },
     },
     axes: [
       {
@@ -51,7 +52,7 @@ function draw(Plot: typeof uPlot, box: HTMLElement, data: DailySeries, onPoint: 
       },
       {
         ...axis,
-        size: 56,
+        size: 52,
         space: 40,
         grid: { stroke: colour('line'), width: 1 },
         values: (_plot, ticks) => ticks.map((tick) => `${tick.toLocaleString('en')}h`),

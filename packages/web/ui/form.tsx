@@ -28,6 +28,7 @@ export function Form({ action, onSubmit, children }: FormProps): VNode {
   const form = useRef<HTMLFormElement>(null);
   // In a dialog, the form is what one came for.
   useEffect(() => form.current?.querySelector<HTMLElement>('dialog :is(input, select, textarea)')?.focus(), []);
+  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [error]);
   const forgetKey = (): void => {
     key.current = undefined;
   };
