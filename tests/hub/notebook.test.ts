@@ -49,7 +49,7 @@ async function signIn(login) {
   return page;
 }
 
-const screenshot = (page, name) => page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
+const screenshot = (page, name) => page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), fullPage: true });
 
 async function stopFromHome(page, login) {
   await page.goto(`${hub.url}/hub/home`);
@@ -74,7 +74,7 @@ test('in Chromium, a student displaces a batch job, runs cells through a restart
   const page = await signIn('akeller');
   expect(await page.getByLabel('Computer Vision').isDisabled()).toBe(true);
   await page.getByLabel('Advanced Machine Learning').check();
-  await page.getByLabel('Send that batch job back to the queue').check();
+  await page.getByLabel('Displace the batch job').check();
   await page.getByLabel('Time limit').fill('30m');
   await page.getByLabel('GPU model').selectOption('rtx5060ti');
   await screenshot(page, 'form');

@@ -36,7 +36,7 @@ beforeAll(async () => {
   await bursar.admin.post('/v1/courses', course('exact', { jobTypes: { strict: {} }, students: ['evogt'] }));
   const members = { lanterns: ['akeller', 'bmeier'], owls: ['cfrei'], hares: ['hasty'] };
   await bursar.admin.post('/v1/courses', course('aml', { name: 'R&D <b>100%</b>', teams: { members } }));
-  await bursar.admin.post('/v1/courses', labCourse(['akeller', 'dhuber', 'crasher', 'slow']));
+  await bursar.admin.post('/v1/courses', labCourse(['akeller', 'dhuber', 'crasher', 'slow', 'glutton', 'hoarder']));
   await bursar.admin.post('/v1/courses', { ...labCourse(['broke']), tag: 'spent', budget: '0h' });
   hub = await startHub({ bursar, config });
 });
@@ -77,6 +77,19 @@ describe('the spawn page', () => {
     const { status, body } = await (await hub.login(name)).get('/hub/spawn');
     expect(status).toBe(200);
     expect(body).toMatch(/is in no course with notebooks|must be a login/);
+  });
+
+  test('says that a server ran out of memory', async () => {
+    await hub.requestServer('glutton', { memory: '100MB' });
+    await serverGone(hub, 'glutton');
+    expect(await spawnPage('glutton')).toContain('Your last server ran out of its 100 MB of memory.');
+  });
+
+  test('offers a server to a student whose home is full', async () => {
+    const tomorrow = new Date(Date.now() + 86_400_000).toISOString();
+    await bursar.admin.put('/v1/users/hoarder/storage/home/exception', { quota: '0GB', until: tomorrow });
+    await expect.poll(() => spawnPage('hoarder')).toContain('Your home is full');
+    expect(radioOf(await spawnPage('hoarder'), 'lab')).toContain('checked');
   });
 
   test('says why the last server ended', async () => {

@@ -9,6 +9,7 @@ import time
 user = os.environ["USER"]
 if user == "crasher":
     sys.exit(3)
+ballast = b"x" * 300_000_000 if user == "glutton" else None
 while user.startswith("slow") and not os.access("boot", os.F_OK):
     time.sleep(0.05)
 

@@ -45,6 +45,7 @@ async def load(bursar: Bursar, login: str, last_job: Json | None) -> str:
     )
     if not budgets:
         return notice(no_course(login))
+    budgets.sort(key=lambda budget: (not budget["canStart"], not _can_be_chosen(budget), budget["courseName"]))
     offered = {budget["account"]: budget for budget in budgets if _can_be_chosen(budget)}
     last_account = last_job and last_job["account"]
     return _render(

@@ -29,8 +29,8 @@ def availability(pool: Json) -> str:
         models = ", ".join(f"{model['free']} {model['model'] or 'other'}" for model in pool["gpuModels"])
         sentence += f" ({models})"
     if pool["preemptible"][kind]:
-        sentence += f". Batch jobs give way on {pool['preemptible'][kind]} more"
-    return f"{sentence}."
+        sentence += f", and {pool['preemptible'][kind]} from batch jobs"
+    return sentence
 
 
 def waiting(job: Json, now: datetime) -> str:
