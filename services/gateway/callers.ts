@@ -1,5 +1,4 @@
 import type { FastifyRequest } from 'fastify';
-import { LRUCache } from 'lru-cache';
 import type { AccountsApi } from '#api/accounts.ts';
 import type { Client } from '#api/request.ts';
 import type { Caller } from '#shared/http/caller.ts';
@@ -8,12 +7,9 @@ import { forbidden, Problem } from '#shared/problem.ts';
 import { isAllowed, whoMay } from './access.ts';
 import { tooManyRequests } from './fairness.ts';
 import { uidOf } from './munge.ts';
+import { TokenChecks } from './token-checks.ts';
 import { Turns } from './turns.ts';
 import { sessionToken } from './web/session.ts';
-
-/** A revoked token must stop working within a second, on every replica. */
-const REMEMBER_MS = 750;
-const MAX_REMEMBERED = 10_000;
 
 export interface Callers {
   identify: Identify;
@@ -24,9 +20,10 @@ export interface Callers {
 const unauthenticated = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
 
 export function createCallers(accounts: Client<AccountsApi>): Callers {
-  const answers = new LRUCache<string, Promise<Caller | null>>({ max: MAX_REMEMBERED, ttl: REMEMBER_MS });
-  // Made-up credentials queue behind each other, and never ahead of a token that was good the last time.
-  const goodBefore = new LRUCache<string, true>({ max: MAX_REMEMBERED });
+  const tokens = new TokenChecks(
+    async (tokens) => (await accounts('POST /internal/token-callers', { body: { tokens } })).callers,
+  );
+  // Made-up credentials queue behind each other, and never ahead of a token that is in use.
   const strangers = new Turns({ atOnce: 8, waiting: 2000 });
 
   async function asStranger({ ip }: FastifyRequest, ask: () => Promise<Caller | null>): Promise<Caller | null> {
@@ -35,20 +32,8 @@ export function createCallers(accounts: Client<AccountsApi>): Callers {
     return ask().finally(giveBack);
   }
 
-  async function askAbout(token: string): Promise<Caller | null> {
-    const { caller } = await accounts('POST /internal/callers', { body: { token } });
-    if (caller) goodBefore.set(token, true);
-    else goodBefore.delete(token);
-    return caller;
-  }
-
   async function byToken(request: FastifyRequest, token: string): Promise<Caller> {
-    let answer = answers.get(token);
-    if (!answer) {
-      answer = goodBefore.get(token) ? askAbout(token) : asStranger(request, () => askAbout(token));
-      answers.set(token, answer);
-    }
-    const caller = await answer;
+    const caller = await tokens.callerOf(token, (ask) => asStranger(request, ask));
     if (!caller) throw unauthenticated('This token is unknown, expired or revoked.');
     return caller;
   }
@@ -71,7 +56,7 @@ export function createCallers(accounts: Client<AccountsApi>): Callers {
   }
 
   return {
-    forget: () => answers.clear(),
+    forget: () => tokens.forget(),
     async identify(request, { allow }) {
       if (allow === 'public') return null;
       if (allow === 'services') throw forbidden("This is for Bursar's own services.");

@@ -32,8 +32,8 @@ async function freeze(pidOf, ms) {
   process.kill(pid, 'SIGCONT');
 }
 
-async function emptyRedis({ dir }) {
-  const redis = new Redis(join(dir, 'sockets/redis.sock')).on('error', () => {});
+async function emptyRedis({ redisUrl }) {
+  const redis = new Redis(redisUrl).on('error', () => {});
   await redis.flushall().finally(() => redis.disconnect());
 }
 

@@ -65,7 +65,7 @@ export async function startInstallation({ site, hasReplicas }) {
         BURSAR_DIR: dir,
         BURSAR_SECRET: readFileSync(join(dir, 'service.secret'), 'utf8').trim(),
         BURSAR_DATABASE_URL: bursar.databaseUrl,
-        BURSAR_REDIS_URL: socketOf('redis'),
+        BURSAR_REDIS_URL: bursar.redisUrl,
         BURSAR_LISTEN: name === 'gateway' ? secondGateway : socketOf(`${name}2`),
       });
       replicas.push(replica);

@@ -72,6 +72,7 @@ export async function startBursar({
     url,
     admin,
     databaseUrl,
+    redisUrl: fullEnv.BURSAR_REDIS_URL ?? join(dir, 'sockets/redis.sock'),
     pidOf,
     ready,
     cancelUnfinished,
