@@ -8,9 +8,8 @@ export function asUser({ uid, gid, groups }: Identity, command: string[]): [stri
   const identity = [
     `--reuid=${uid}`,
     `--regid=${gid}`,
-    `--groups=${groups.join(',')}`,
-    '--inh-caps=-all',
+    `--groups=${[gid, ...groups].join(',')}`,
     '--bounding-set=-all',
   ];
-  return ['setpriv', ...(isRoot() ? identity : []), '--no-new-privs', '--', ...command];
+  return ['setpriv', ...(isRoot() ? identity : []), '--inh-caps=-all', '--no-new-privs', '--', ...command];
 }

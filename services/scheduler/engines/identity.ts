@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { taGroupName, teamGroupName } from '#policy/group-names.ts';
 import { homeOf } from '#policy/layout.ts';
+import { identityRules } from '#policy/site/people.ts';
 import { isCurrent, membershipGids } from '#policy/state.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Policy } from '../policy.ts';
@@ -12,6 +14,7 @@ export interface Identity {
   gid: number;
   /** The groups that Bursar gives. A login that the host knows has the host's as well. */
   groups: number[];
+  groupNames: Map<number, string>;
   isHostUser: boolean;
   home: string;
 }
@@ -31,7 +34,7 @@ export async function loadIdentities(
     .innerJoin('course', 'course.id', 'member.courseId')
     .leftJoin('team', 'team.id', 'member.teamId')
     .select(['personId', 'login', 'uid', 'person.gid as ownGid', 'hostHome', 'role', 'extendedTo', 'leftAt'])
-    .select(['endsAt', 'course.gid', 'taGid', 'team.gid as teamGid'])
+    .select(['endsAt', 'tag', 'course.gid', 'taGid', 'team.gid as teamGid', 'team.name as team'])
     .where(isAnyOf('person.id', personIds))
     .execute();
 
@@ -46,12 +49,16 @@ export async function loadIdentities(
       uid,
       gid,
       groups: [loginGid],
+      groupNames: new Map([[loginGid, identityRules(site.document).loginGroup]]),
       isHostUser: hostHome !== null,
       home,
     };
     identities.set(personId, identity);
-    if (isCurrent(row, row, now))
-      identity.groups.push(...membershipGids(row, role, teamGid === null ? null : { gid: teamGid }));
+    if (!isCurrent(row, row, now)) continue;
+    identity.groupNames.set(row.gid, row.tag);
+    if (role === 'ta') identity.groupNames.set(row.taGid, taGroupName(row.tag));
+    if (teamGid !== null) identity.groupNames.set(teamGid, teamGroupName(row.tag, row.team ?? ''));
+    identity.groups.push(...membershipGids(row, role, teamGid === null ? null : { gid: teamGid }));
   }
   return identities;
 }

@@ -14,10 +14,16 @@ import { freePort } from './ports.ts';
 
 const LOOKUP_TIMEOUT_MS = 5000;
 
+interface Owner {
+  identity: Identity;
+  /** The filesystem that the home is on. */
+  homeDevice: number;
+}
+
 export interface ReadyStart {
   jobId: string;
   place: Omit<CurrentRun, 'startedAtMs'>;
-  identity: Identity;
+  owner: Owner;
   submission: StoredSubmission;
 }
 
@@ -38,14 +44,13 @@ const hostGroups = new LRUCache<string, number[]>({
 });
 
 /** Completes an identity from this host, or says why its person cannot run here yet. */
-async function onThisHost(identity: Identity | undefined): Promise<Identity | string> {
+async function onThisHost(identity: Identity | undefined): Promise<Owner | string> {
   if (!identity) return 'Its owner has no account on this host yet.';
   const home = await stat(identity.home).catch(() => undefined);
   if (!home) return `Its owner's home, ${identity.home}, does not exist yet.`;
-  if (!identity.isHostUser) return identity;
-  const groups = await hostGroups.fetch(identity.login).catch(() => undefined);
+  const groups = identity.isHostUser ? await hostGroups.fetch(identity.login).catch(() => undefined) : [];
   if (!groups) return "This host could not look up its owner's groups.";
-  return { ...identity, groups: distinct([...identity.groups, ...groups]) };
+  return { identity: { ...identity, groups: distinct([...identity.groups, ...groups]) }, homeDevice: home.dev };
 }
 
 async function promisedPorts(db: Db): Promise<Set<number>> {
@@ -82,14 +87,14 @@ export async function prepareStarts(
   const ready: ReadyStart[] = [];
   const putOff: PutOff[] = [];
   for (const { jobId, personId, ...submission } of rows) {
-    const identity = mustGet(owners, personId);
+    const owner = mustGet(owners, personId);
     const port = submission.wantsPort ? await freePort(ports) : null;
-    if (typeof identity === 'string') putOff.push({ jobId, reason: identity });
+    if (typeof owner === 'string') putOff.push({ jobId, reason: owner });
     else if (port === undefined) putOff.push({ jobId, reason: 'This host has no free port for it.' });
     else {
       if (port !== null) ports.add(port);
       const endpoint = port === null ? null : { host: setting('JOB_HOST') ?? '127.0.0.1', port };
-      ready.push({ jobId, place: { ...mustGet(places, jobId), endpoint }, identity, submission });
+      ready.push({ jobId, place: { ...mustGet(places, jobId), endpoint }, owner, submission });
     }
   }
   return { ready, putOff };

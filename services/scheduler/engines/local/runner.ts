@@ -1,5 +1,8 @@
+import { statfsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Finding } from '#api/finding.ts';
+import { areaRoot } from '#policy/layout.ts';
+import type { Site } from '#policy/site.ts';
 import { indexBy, mustGet } from '#shared/collections.ts';
 import type { Context } from '../../context.ts';
 import { startRuns } from '../../jobs/runs.ts';
@@ -8,27 +11,100 @@ import type { Plan } from '../../planning/snapshot.ts';
 import type { Policy } from '../../policy.ts';
 import type { Job } from '../../tables.ts';
 import { environmentOf } from '../environment.ts';
-import { Launcher, type RunKey } from './launcher.ts';
-import { type PutOff, prepareStarts } from './prepare.ts';
+import { outputPath } from '../identity.ts';
+import { confinementFindings } from './findings.ts';
+import { assignDevices, type Gpu, gpuAccess } from './gpus.ts';
+import type { Launch } from './launch.ts';
+import { Launcher } from './launcher.ts';
+import { type PutOff, prepareStarts, type ReadyStart } from './prepare.ts';
+import { type Host, probeHost, TRIAL_PREFIX } from './probe.ts';
+import { jobSettings } from './settings.ts';
 
-const keyOf = ({ id, runCount }: Job): RunKey => ({ jobId: id, runNumber: runCount });
+/** On Bursar's own disk, one job's output may take this share of what is free, so that all together never fill it. */
+const SHARE_OF_FREE_SPACE = 1 / 256;
+const AREAS = ['home', 'scratch', 'course', 'workspace'] as const;
+
+const nameOf = (jobId: string, runNumber: number): string => `${jobId}.${runNumber}`;
+
+/** What follows from this host and the site together. */
+interface Surroundings {
+  site: Site;
+  host: Host;
+  devices: Map<string, Gpu[]>;
+  areas: string[];
+}
 
 /** The local engine's hands: it turns planned starts into processes, stops them, and notices their ends. */
 export class Runner {
-  readonly findings: Finding[] = [];
   /** Resolves once `findings` says what this host enforces. */
-  readonly ready = Promise.resolve();
+  readonly ready: Promise<void>;
+  findings: Finding[] = [];
   readonly #context: Context;
+  readonly #onExit: () => void;
+  readonly #settings = jobSettings();
+  readonly #host: Promise<Host>;
   readonly #launcher: Launcher;
+  #surroundings: Surroundings | undefined;
+  /** Runs on disk at the start. One that no job claims was left by a crash or a restore. */
+  #unclaimed: Set<string> | undefined;
 
   constructor(context: Context, onExit: () => void) {
     this.#context = context;
+    this.#onExit = onExit;
     this.#launcher = new Launcher(context.stateDir, onExit);
+    this.#host = probeHost(context.stateDir);
+    this.ready = this.#host.then((host) => this.#announce(confinementFindings(host, [])));
+  }
+
+  #announce(findings: Finding[]): void {
+    const known = new Set(this.findings.map(({ subject, detail }) => subject + detail));
+    for (const { level, subject, detail, fix } of findings) {
+      if (!known.has(subject + detail)) this.#context.log[level === 'ok' ? 'info' : 'warn']({ subject, fix }, detail);
+    }
+    this.findings = findings;
+  }
+
+  async #surroundingsFor(site: Site): Promise<Surroundings> {
+    if (this.#surroundings?.site === site) return this.#surroundings;
+    const host = await this.#host;
+    const nodes = [...site.pools.values()].flatMap((pool) => pool.nodes);
+    const areas = AREAS.map((area) => areaRoot(site.document, this.#context.stateDir, area));
+    this.#announce(confinementFindings(host, nodes));
+    this.#surroundings = { site, host, devices: assignDevices(nodes, host.gpus), areas };
+    return this.#surroundings;
+  }
+
+  #outputLimitBytes(homeDevice: number): number {
+    const { stateDir } = this.#context;
+    if (homeDevice !== statSync(stateDir).dev) return this.#settings.maxOutputBytes;
+    const { bavail, bsize } = statfsSync(stateDir);
+    return Math.min(this.#settings.maxOutputBytes, bavail * bsize * SHARE_OF_FREE_SPACE);
+  }
+
+  #launchOf(job: Job, { owner, place, submission }: ReadyStart, { host, devices, areas }: Surroundings): Launch {
+    const { identity, homeDevice } = owner;
+    const { cpus, memoryBytes, tmpBytes } = job.resources;
+    const limitSeconds = runLimitSeconds(job);
+    const gpus = gpuAccess(host.gpus, devices.get(place.node) ?? [], place.gpuSlots);
+    const run = { endsAtMs: Date.now() + limitSeconds * 1000, port: place.endpoint?.port, visibleGpus: gpus.visible };
+    return {
+      ...{ name: nameOf(job.id, job.runCount), identity, tmpBytes, limitSeconds, graceSeconds: job.graceSeconds },
+      command: submission.command,
+      script: submission.script,
+      workdir: resolve(identity.home, submission.workdir ?? '.'),
+      env: environmentOf(job, identity, submission.env, run),
+      limits: { cpus, memoryBytes, processes: this.#settings.maxProcesses, deniedGpus: gpus.deniedMinors },
+      output: { path: outputPath(identity, job.id), limitBytes: this.#outputLimitBytes(homeDevice) },
+      needs: [this.#context.stateDir, identity.home, ...areas],
+    };
   }
 
   /** A process starts only after its run has committed, so no run can happen unrecorded or twice. */
   async start(starts: Plan['starts'], policy: Policy): Promise<PutOff[]> {
+    const surroundings = await this.#surroundingsFor(policy.site);
     if (starts.length === 0) return [];
+    if (this.#unclaimed?.size)
+      return starts.map(({ jobId }) => ({ jobId, reason: 'Runs from before a restore are being ended.' }));
     const { serially, log } = this.#context;
     const { ready, putOff } = await prepareStarts(this.#context, starts, policy);
     const now = new Date();
@@ -36,45 +112,52 @@ export class Runner {
     const prepared = indexBy(ready, ({ jobId }) => jobId);
 
     for (const job of await serially((trx) => startRuns(trx, runs, now))) {
-      const { identity, place, submission } = mustGet(prepared, job.id);
-      const { command, script, workdir, env, requestId } = submission;
-      const limitSeconds = runLimitSeconds(job);
-      this.#launcher.start({
-        ...keyOf(job),
-        identity,
-        command: command ?? [],
-        script,
-        workdir: resolve(identity.home, workdir ?? '.'),
-        env: environmentOf(job, identity, env, {
-          endsAtMs: now.getTime() + limitSeconds * 1000,
-          port: place.endpoint?.port,
-          visibleGpus: place.gpuSlots.join(','),
-        }),
-        limitSeconds,
-        graceSeconds: job.graceSeconds,
-      });
-      log.info({ requestId, ...keyOf(job), node: place.node }, 'run started');
+      const start = mustGet(prepared, job.id);
+      if (!this.#launcher.start(this.#launchOf(job, start, surroundings), surroundings.host.means)) this.#onExit();
+      const { requestId } = start.submission;
+      log.info({ requestId, jobId: job.id, runNumber: job.runCount, node: start.place.node }, 'run started');
     }
     return putOff;
   }
 
-  /** Passes on the stop requests of these running jobs. */
+  /** Passes on the stop requests of these running jobs. The run of a failed node gets no grace period. */
   stopRequested(running: Iterable<Job>): void {
-    for (const job of running) if (job.stopRequest) this.#launcher.stop(keyOf(job));
+    for (const { id, runCount, stopRequest } of running) {
+      if (stopRequest) this.#launcher.signal(nameOf(id, runCount), stopRequest === 'lost' ? 'kill' : 'stop');
+    }
   }
 
-  /** The runs of these running jobs that are over. */
+  #endOf({ id: jobId, runCount: runNumber, run }: Job): RunEnd | undefined {
+    const report = this.#launcher.reportOf(nameOf(jobId, runNumber));
+    if (!report) return undefined;
+    const { trouble, ...measured } = report;
+    const isHostsFault = trouble && report.cause === 'lost';
+    if (isHostsFault) this.#context.log.error({ jobId, runNumber, trouble }, 'run could not be launched');
+    return {
+      ...{ jobId, runNumber, startedAt: new Date(run?.startedAtMs ?? Date.now()), endedAt: new Date() },
+      ...{ exitCode: null, cpuSeconds: null, peakMemoryBytes: null, ...measured },
+      reason: isHostsFault ? `This host could not launch it, so it was not charged: ${trouble}` : trouble,
+    };
+  }
+
+  #clearUnclaimed(running: Job[]): void {
+    this.#unclaimed ??= new Set(this.#launcher.names().filter((name) => !name.startsWith(TRIAL_PREFIX)));
+    if (this.#unclaimed.size === 0) return;
+    for (const { id, runCount } of running) this.#unclaimed.delete(nameOf(id, runCount));
+    for (const name of this.#unclaimed) {
+      this.#launcher.signal(name, 'kill');
+      if (this.#launcher.reportOf(name) && this.#unclaimed.delete(name)) this.#launcher.forget(name);
+    }
+  }
+
+  /** The runs that are over, given all running jobs. */
   endsAmong(running: Iterable<Job>): RunEnd[] {
-    return [...running].flatMap(
-      (job) =>
-        this.#launcher.endOf(keyOf(job), {
-          limitSeconds: runLimitSeconds(job),
-          startedAtMs: job.run?.startedAtMs ?? 0,
-        }) ?? [],
-    );
+    const jobs = [...running];
+    this.#clearUnclaimed(jobs);
+    return jobs.flatMap((job) => this.#endOf(job) ?? []);
   }
 
   forget(ends: RunEnd[]): void {
-    for (const end of ends) this.#launcher.forget(end);
+    for (const { jobId, runNumber } of ends) this.#launcher.forget(nameOf(jobId, runNumber));
   }
 }

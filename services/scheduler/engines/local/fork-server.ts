@@ -1,0 +1,66 @@
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { shippedFile } from '#shared/package-root.ts';
+import { SYSTEM_PATH } from '../as-user.ts';
+
+const SERVE = shippedFile('services/scheduler/engines/local/serve.sh');
+
+type Server = ChildProcessByStdio<Writable, Readable, null>;
+
+/**
+ * A small shell that forks the supervisors. Spawning each from here would copy this whole process's page tables,
+ * and hold up the event loop meanwhile.
+ */
+export class ForkServer {
+  readonly #runsDir: string;
+  readonly #onExit: () => void;
+  readonly #expected = new Set<string>();
+  #server: Server | undefined;
+
+  constructor(runsDir: string, onExit: () => void) {
+    this.#runsDir = runsDir;
+    this.#onExit = onExit;
+  }
+
+  #spawn(homes: string[]): Server {
+    const env = { PATH: SYSTEM_PATH };
+    const server = spawn('bash', ['--norc', SERVE, this.#runsDir, ...homes], {
+      detached: true,
+      cwd: '/',
+      env,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    createInterface(server.stdout).on('line', (name) => {
+      this.#expected.delete(name);
+      this.#onExit();
+    });
+    const gone = (): void => {
+      if (this.#server !== server) return;
+      this.close();
+      this.#onExit();
+    };
+    server.stdin.on('error', gone);
+    return server.on('error', gone).on('exit', gone);
+  }
+
+  /** `homes` are the cgroups for the supervisors, if they are to leave the scheduler's. */
+  begin(name: string, homes: string[]): void {
+    this.#server ??= this.#spawn(homes);
+    this.#expected.add(name);
+    this.#server.stdin.write(`${name}\n`);
+  }
+
+  /** Whether the run's end is still to be announced. */
+  expects(name: string): boolean {
+    return this.#expected.has(name);
+  }
+
+  /** Runs that are under way go on. */
+  close(): void {
+    this.#expected.clear();
+    this.#server?.stdin.end();
+    this.#server?.stdout.destroy();
+    this.#server = undefined;
+  }
+}
