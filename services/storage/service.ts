@@ -3,7 +3,8 @@ import type { StateChange } from '#api/events.ts';
 import { storageOperations } from '#api/storage.ts';
 import { type Assembly, type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
 import { unlessBusy } from '#shared/db/locks.ts';
-import { startLoop } from '#shared/loop.ts';
+import { type Loop, startLoop } from '#shared/loop.ts';
+import { isRoot } from '#shared/settings.ts';
 import { type Context, directoryLock, loadSite } from './context.ts';
 import { reap } from './deletion/reap.ts';
 import { takeChange } from './directories/dirty.ts';
@@ -26,7 +27,7 @@ const SWEEP_WORKERS = Math.min(8, availableParallelism() + 1);
 
 async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage', typeof storageOperations>> {
   const { db, serially, redis, log } = parts;
-  const every = (name: string, pass: () => Promise<unknown>): ReturnType<typeof startLoop> =>
+  const every = (name: string, pass: () => Promise<unknown>): Loop =>
     startLoop({ name, everyMs: EVERY_MS, log }, pass);
 
   const standings = every('standings', () => serially(publishStandings));
@@ -44,6 +45,7 @@ async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage'
   const keepUp = upkeep(context);
   const keeper = every('directories', () => keepUp().finally(reaper.wake));
   registerMetrics(context);
+  if (!isRoot()) log.warn('without root, directories get no owners, ACLs or hard quotas');
 
   /** Does the work that has been marked, and has the timers take account of it. */
   async function settle(): Promise<void> {

@@ -12,7 +12,7 @@ import { parseArgs } from 'node:util';
 import pg from 'pg';
 import { removeTree, scratchDir, startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
-import { childrenOf, siteWith, storageOf } from '../support/storage.ts';
+import { workersOf, siteWith, storageOf } from '../support/storage.ts';
 import { until } from '../support/wait.ts';
 import { figure, median, printTable, summary, timed } from './support/figures.ts';
 import { plantForest } from './sweep/forest.ts';
@@ -35,6 +35,17 @@ const sh = (script, ...args) => execFileSync('sh', ['-ec', script, 'sh', ...args
 const mount = (image) => sh('mount -o loop "$1" "$2"', image, scratch);
 const filesLeft = () => Number(sh('find "$1"/user* -type f | wc -l', scratch));
 const peakMegabytes = (pid) => readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/)[1] * 1024e-6;
+
+/** Of a process, or with `from` 13 of its children that have ended. */
+function cpuSeconds(pid, from = 11) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[from]) + Number(fields[from + 1])) / 100;
+}
+
+function spentSoFar(service) {
+  const running = [service, ...workersOf(service)].reduce((total, pid) => total + cpuSeconds(pid), 0);
+  return running + cpuSeconds(service, 13) + cpuSeconds('self', 13);
+}
 
 function siteScript(watersheds, jobs) {
   const [oldest, older, old] = watersheds.map((ms) => `@${ms / 1000}`);
@@ -80,7 +91,7 @@ try {
     const endedAt = await until('the sweep is over', endOf, 3_600_000);
     const service = bursar.pidOf('storage');
     peaks.service = Math.max(peaks.service, peakMegabytes(service));
-    peaks.worker = Math.max(peaks.worker, ...childrenOf(service).map(peakMegabytes));
+    peaks.worker = Math.max(peaks.worker, ...workersOf(service).map(peakMegabytes));
     return endedAt - Date.parse(startedAt);
   }
 
@@ -90,12 +101,15 @@ try {
     Bursar: bursarSweep,
   };
   const seconds = Object.keys(contenders).map(() => []);
+  const cpu = seconds.map(() => []);
   const outcomes = new Set();
   for (let round = 0; round < Number(values.rounds); round++) {
     for (const [index, contend] of Object.values(contenders).entries()) {
       sh('umount "$1"; cp --sparse=always "$2" "$3"; sync "$3"', scratch, pristine, copy);
       mount(copy);
+      const before = spentSoFar(bursar.pidOf('storage'));
       seconds[index].push((await contend()) / 1000);
+      cpu[index].push(spentSoFar(bursar.pidOf('storage')) - before);
       outcomes.add(planted - filesLeft());
     }
   }
@@ -104,8 +118,8 @@ try {
   console.log(`${planted} files of ${logins.length} users; each contender deleted ${[...outcomes]}.\n`);
   const speed = (index) => figure(median(seconds[0]) / median(seconds[index]));
   printTable(
-    ['', 'Seconds', 'Speed'],
-    Object.keys(contenders).map((name, index) => [name, summary(seconds[index]), speed(index)]),
+    ['', 'Seconds', 'Speed', 'CPU seconds, without Postgres'],
+    Object.keys(contenders).map((name, index) => [name, summary(seconds[index]), speed(index), summary(cpu[index])]),
   );
   console.log(`\nPeak memory: the service ${figure(peaks.service)} MB, a worker ${figure(peaks.worker)} MB.`);
 } finally {

@@ -72,16 +72,20 @@ test('a TA finds and repairs course files that students cannot read, and nothing
   expect(shells.ta(bring, folder, home).stderr).toBe('');
   symlinkSync(join(home, 'exam'), join(folder, 'link'));
   linkSync(join(home, 'key'), join(folder, 'second-name'));
+  const owls = storage.path('workspaces/aml/owls');
+  expect(shells.student('echo x >"$1/diary"; chmod 600 "$1/diary"', owls).stderr).toBe('');
+  expect(shells.ta('mv "$1/diary" "$2"', owls, folder).stderr).toBe('');
   const ta = await bursar.as('user', 'ta');
   const read = 'cat "$1/data/set" "$1/locked"';
 
   const found = await ta.post('/v1/courses/aml/storage/repairs?dryRun=true');
-  expect(found.paths.sort()).toEqual(['data/', 'data/set', 'locked', 'second-name']);
+  expect(found.paths.sort()).toEqual(['data/', 'data/set', 'diary', 'locked', 'second-name']);
   expect(whoCan(read, folder)).toEqual(['ta']);
 
-  expect(await ta.post('/v1/courses/aml/storage/repairs')).toMatchObject({ unreadable: 4, repaired: 3 });
+  expect(await ta.post('/v1/courses/aml/storage/repairs')).toMatchObject({ unreadable: 5, repaired: 3 });
   expect(whoCan(read, folder)).toEqual(CLASS);
   expect(whoCan('echo >>"$1/locked"', folder)).toEqual(['ta', 'tatwo']);
+  expect(whoCan('cat "$1/diary"', folder)).toEqual(['student']);
   for (const name of ['exam', 'key']) expect(statSync(join(home, name)).mode & 0o777).toBe(0o600);
 });
 

@@ -28,10 +28,12 @@ export function writeAsOwner(top, names, content = 'x') {
 export const olderThan = (seconds, path) =>
   until(`${path} has aged`, () => Date.now() - statSync(path).ctimeMs > seconds * 1000 + 50);
 
-export const childrenOf = (pid) =>
-  execFileSync('ps', ['-o', 'pid=', '--ppid', String(pid)], { encoding: 'utf8' })
-    .match(/\d+/g)
-    .map(Number);
+/** The processes that walk trees for this one. */
+export const workersOf = (pid) =>
+  execFileSync('ps', ['-o', 'pid=,args=', '--ppid', String(pid)], { encoding: 'utf8' })
+    .split('\n')
+    .filter((line) => line.includes('tree/worker'))
+    .map((line) => Number.parseInt(line, 10));
 
 /** Storage's API, and its directories, as the tests use them. */
 export function storageOf({ admin, sql, dir }) {

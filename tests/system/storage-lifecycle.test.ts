@@ -16,6 +16,10 @@ beforeAll(async () => {
   bursar = await startBursar({ site: siteWith(settings) });
   ({ admin } = bursar);
   storage = storageOf(bursar);
+  await bursar.sql(`create table accounts.sent (like accounts.outbox);
+    create function accounts.keep() returns trigger language plpgsql as $$
+      begin insert into accounts.sent select new.*; return null; end $$;
+    create trigger keep after insert on accounts.outbox for each row execute function accounts.keep()`);
 });
 afterAll(() => bursar?.stop());
 
@@ -243,4 +247,16 @@ test('an area that an admin has moved as a whole is known again at its new path'
     problem: null,
   });
   expect(await storage.halts()).toEqual([]);
+});
+
+test('all of these events once more, in reverse order, change nothing', async () => {
+  const places = async () => (await storage.list('limit=1000')).map(({ id, path, state, custody }) => [id, path, state, custody]);
+  const before = await places();
+  const repeated = await bursar.sql(`insert into accounts.outbox (destination, topic, payload, request_id)
+    select destination, topic, payload, 'again' from accounts.sent where destination = 'storage' order by created_at desc
+    returning id`);
+  await until('they are handled', async () => (await bursar.sql('select from accounts.outbox')).length === 0);
+
+  expect(repeated.length).toBeGreaterThan(0);
+  expect(await places()).toEqual(before);
 });

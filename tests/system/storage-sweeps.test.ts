@@ -5,7 +5,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fingerprint, listing } from '../../services/storage/tree/tree.fixtures.ts';
 import { startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
-import { childrenOf, olderThan, siteWith, storageOf, writeAsOwner } from '../support/storage.ts';
+import pg from 'pg';
+import { olderThan, siteWith, storageOf, writeAsOwner } from '../support/storage.ts';
 import { jobWhen, until } from '../support/wait.ts';
 
 const retention = [{ below: '100KB', maxAge: '7d' }, { maxAge: '1s' }];
@@ -87,24 +88,23 @@ test("a preempted job's checkpoint stays while it waits, a hold keeps files, and
 });
 
 test('a sweep that is killed midway finishes on restart, by the tier that it first measured', async () => {
-  const crumbs = Array.from({ length: 3000 }, (_, index) => `crumbs/${index}`);
-  writeAsOwner(scratch('victim'), ['big'], LARGE.repeat(5));
-  await fill('victim', crumbs, '');
-  await storage.configure({ scratch: { retention: [{ below: '900KB', maxAge: '7d' }, retention[1]] } });
-  const service = bursar.pidOf('storage');
-
+  await fill('victim', ['rest/crumb'], 'x');
+  await fill('victim', ['bulk']);
+  // The sweep is held before its last write. The part that it had not reached is put back, with its old ctimes.
+  const blocker = new pg.Client(bursar.databaseUrl);
+  await blocker.connect();
+  await blocker.query('begin; lock storage.usage in share mode');
+  renameSync(scratch('victim', 'rest'), storage.path('rest'));
   const { id } = await admin.post('/v1/storage/sweeps');
-  for (const deadline = Date.now() + 20_000; existsSync(scratch('victim', 'big')) && Date.now() < deadline; );
-  process.kill(service, 'SIGSTOP');
-  for (const worker of childrenOf(service)) process.kill(worker, 'SIGKILL');
-  expect(readdirSync(scratch('victim', 'crumbs')).length).toBeGreaterThan(0);
+  await until('the bulk is gone', () => !existsSync(scratch('victim', 'bulk')));
+  renameSync(storage.path('rest'), scratch('victim', 'rest'));
   await bursar.crash('storage');
+  await blocker.end();
 
   const sweep = await storage.sweepWhenOver(id);
   expect(sweep).toMatchObject({ state: 'done', usersDone: sweep.users });
-  expect(await storage.recordOf(sweep, 'victim')).toMatchObject({ maxAgeSeconds: 1, pathsComplete: false });
-  expect(listing(scratch('victim')).filter((path) => path !== 'crumbs/')).toEqual([]);
-  await storage.configure({ scratch: { retention } });
+  expect(await storage.recordOf(sweep, 'victim')).toMatchObject({ maxAgeSeconds: 1, paths: ['rest/crumb'] });
+  expect(listing(scratch('victim'))).toEqual(['rest/']);
 });
 
 test('refreshing timestamps is reported with evidence, and deletes nothing', async () => {

@@ -1,8 +1,10 @@
+import { keepForSeconds } from '#policy/calendar.ts';
+import type { SiteDocument } from '#policy/site.ts';
 import { formatDuration } from '#policy/quantities.ts';
 import type { ClockReading } from '../tables.ts';
 
 /** Two clocks that are further apart than this do not just drift. */
-export const MAX_SKEW_MS = 600_000;
+const MAX_SKEW_MS = 600_000;
 /** Across a reboot nothing tells a long outage from a clock set ahead, so a gap this long needs an admin's word. */
 const MAX_GAP_MS = 7 * 86_400_000;
 
@@ -26,3 +28,6 @@ export function clockSkew(whose: string, theirs: Date, ours: Date): string | nul
 
 /** How many homes may await deletion because their owners were removed: a tenth of all, from 5 to 100. */
 export const removalsAllowed = (homes: number): number => Math.min(100, Math.max(5, Math.floor(homes / 10)));
+
+/** Capped at what a date can hold. */
+export const keepForMs = (site: SiteDocument): number => Math.min(keepForSeconds(site), 500 * 365 * 86_400) * 1000;

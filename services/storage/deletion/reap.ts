@@ -3,7 +3,8 @@ import { renameSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { sql } from 'kysely';
 import type { AccountsApi } from '#api/accounts.ts';
-import { keepForSeconds } from '#policy/calendar.ts';
+import { errorMessage } from '#shared/problem.ts';
+import { keepForMs } from './guards.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { distinct } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
@@ -21,8 +22,6 @@ import { loadVolumes } from '../volumes/store.ts';
 import { loadHalts, stopsEverything, UNEXPLAINED } from './halts.ts';
 
 const BATCH = 500;
-
-const keepForMs = (site: SiteDocument): number => keepForSeconds(site) * 1000;
 
 type Due = Directory & { login: string | null; erased: boolean | null; tag: string | null };
 
@@ -55,10 +54,21 @@ async function confirmEnded({ peer }: Context, due: Due[]): Promise<Due[]> {
   );
 }
 
+async function keep(db: Db, ids: number[], problem: string): Promise<void> {
+  await db.updateTable('directory').set({ problem }).where(isAnyOf('id', ids)).execute();
+}
+
 /** The point of no return. From here on nothing refers to the trees, and their owners would get fresh ones. */
-async function condemn(db: Db, rows: Due[]): Promise<void> {
-  for (const { id, root, path } of rows) {
-    if (look(path) === 'directory') renameSync(path, backstage(root, 'trash', `${id}-${randomUUID()}`));
+async function condemn(db: Db, due: Due[]): Promise<void> {
+  const rows: Due[] = [];
+  for (const row of due) {
+    const { id, root, path } = row;
+    try {
+      if (look(path) === 'directory') renameSync(path, backstage(root, 'trash', `${id}-${randomUUID()}`));
+      rows.push(row);
+    } catch (error) {
+      await keep(db, [id], errorMessage(error));
+    }
   }
   const origin = { requestId: randomUUID(), actor: SYSTEM.name, reason: 'Its time set aside was over.' };
   await db.transaction().execute(async (trx) => {
@@ -92,8 +102,7 @@ async function condemnBatch(context: Context, site: SiteDocument, afterId: numbe
     const ended = await confirmEnded(context, reachable);
     await condemn(db, ended);
     const doubted = reachable.filter((row) => !ended.includes(row)).map(({ id }) => id);
-    const problem = 'It is kept, since accounts does not confirm that access to it has ended.';
-    await db.updateTable('directory').set({ problem }).where(isAnyOf('id', doubted)).execute();
+    await keep(db, doubted, 'It is kept, since accounts does not confirm that access to it has ended.');
   }
   return due.length === BATCH ? due.at(-1)?.id : undefined;
 }

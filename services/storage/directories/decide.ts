@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { hasPassed } from '#policy/state.ts';
 import { distinct } from '#shared/collections.ts';
+import { errorMessage } from '#shared/problem.ts';
 import type { Directory } from '../tables.ts';
 import { backstage } from '../volumes/backstage.ts';
 import type { Wanted } from './wanted.ts';
@@ -26,10 +27,10 @@ export const hasEnded = ({ endsAt, isSuperseded }: Wanted, now: Date): boolean =
 
 function blank({ id, area, personId, courseId, teamId, root, path }: Wanted, hold: string | null): Directory {
   return {
-    ...{ id, area, personId, courseId, teamId, root, path, hold },
-    ...{ state: 'pending', custody: 'none', move: null, links: [], needsAcl: false, problem: null },
-    ...{ quotaBytes: null, quotaDriver: null, limitBytes: null, enforced: false },
-    ...{ endsAt: null, isExplained: true, setAsideAt: null, isConfirmed: false },
+    id, area, personId, courseId, teamId, root, path, hold,
+    state: 'pending', custody: 'none', move: null, links: [], needsAcl: false, problem: null,
+    quotaBytes: null, quotaDriver: null, limitBytes: null, enforced: false,
+    endsAt: null, isExplained: true, setAsideAt: null, isConfirmed: false,
   };
 }
 
@@ -104,7 +105,13 @@ function place(stored: Directory | undefined, wanted: Wanted, around: Surroundin
  * whatever is on disk alone.
  */
 export function decide(stored: Directory | undefined, wanted: Wanted, around: Surroundings): Directory | null {
-  const row = place(stored, wanted, around);
+  let row: Directory | null;
+  try {
+    row = place(stored, wanted, around);
+  } catch (error) {
+    // A disk that does not answer says nothing about what is on it.
+    row = { ...(stored ?? blank(wanted, null)), problem: errorMessage(error) };
+  }
   if (!row) return null;
   const { quotaBytes, isExplained, isSuperseded } = wanted;
   const endsAt = isSuperseded && hasPassed(row.endsAt, around.now) ? row.endsAt : wanted.endsAt;

@@ -15,7 +15,8 @@ export function look(path: string): Presence {
     if (stats.isDirectory()) return 'directory';
     return stats.isSymbolicLink() ? 'link' : 'other';
   } catch (error) {
-    return errorCode(error) === 'ENOTDIR' ? 'none' : 'other';
+    if (errorCode(error) === 'ENOTDIR') return 'none';
+    throw error;
   }
 }
 

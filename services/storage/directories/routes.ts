@@ -18,7 +18,7 @@ import { loadVolumes } from '../volumes/store.ts';
 import { EVERY, mark, markWhere } from './dirty.ts';
 import { directoryId, personalIds } from './ids.ts';
 import { loadDirectories } from './load.ts';
-import { look } from './moves.ts';
+import { lstat } from 'node:fs/promises';
 import { listDirectories, viewDirectory } from './view.ts';
 
 const conflict = (code: string, detail: string): Problem => new Problem(409, code, detail);
@@ -50,7 +50,7 @@ async function checkAdoptable(
   { state, custody, root, path }: Directory,
   wanted: Directory['custody'],
 ): Promise<void> {
-  if (state !== 'live' || look(path) !== 'directory')
+  if (state !== 'live' || !(await lstat(path).catch(() => undefined))?.isDirectory())
     throw conflict('not_adoptable', `There is no directory in use at ${path}.`);
   const volumes = await loadVolumes(context, await loadSite(context.db));
   if (wanted === 'full' && custody !== 'full' && !volumes.has(root)) {
@@ -135,16 +135,18 @@ export function directoryHandlers(
     'PUT /v1/storage/directories/{id}/custody': ({ params, body, origin }) =>
       change(idIn(params.id), origin, 'directory.adopt', body),
 
-    async 'POST /v1/courses/{tag}/storage/repairs'({ params, query: { dryRun = false }, origin }) {
+    async 'POST /v1/courses/{tag}/storage/repairs'({ params, query: { dryRun = false }, caller, origin }) {
       const { id, tag, gid, taGid } = await courseOf(db, params.tag);
       const [folder] = await loadDirectories(db, [directoryId('course', id)]);
       if (folder?.state !== 'live' || folder.custody !== 'full')
         throw conflict('no_folder', `${tag} has no folder that Bursar looks after.`);
       if (!isRoot())
         throw conflict('needs_root', 'Bursar runs without root, so students have no access of their own to repair.');
+      const tas = await db.selectFrom('member').innerJoin('person', 'person.id', 'member.personId').select('uid').where('courseId', '=', id).where('role', '=', 'ta').execute();
+      const ownerUids = [...tas.flatMap(({ uid }) => uid ?? []), ...(caller.role === 'admin' ? [0] : [])];
       const fileAcl = `g:${gid}:rX,g:${taGid}:rwX`;
       const request = {
-        path: folder.path,
+        path: folder.path, ownerUids,
         gid,
         dryRun,
         fileAcl,

@@ -10,8 +10,9 @@ const RETRY_MS = 600_000;
 /** How soon a volume that is missing is looked for again. */
 const ABSENT_MS = 2000;
 
-async function markDue(db: Db, now: Date): Promise<void> {
-  await markWhere(db, sql`state <> 'set_aside' and ends_at <= ${now} and problem is null`);
+/** An end that could not be seen to is left to the retries after its first try. */
+async function markDue(db: Db, since: Date, now: Date): Promise<void> {
+  await markWhere(db, sql`state <> 'set_aside' and ends_at <= ${now} and (problem is null or ends_at > ${since})`);
   await db.transaction().execute(async (trx) => {
     const expired = await trx
       .deleteFrom('quotaException')
@@ -51,6 +52,7 @@ async function nextEnd(db: Db, now: Date): Promise<number> {
 export function upkeep(context: Context): () => Promise<number> {
   const { db } = context;
   let retried = { circumstances: '', at: 0 };
+  let lastPass = new Date();
   return async () => {
     const site = await findSite(db);
     if (!site) return Infinity;
@@ -63,7 +65,8 @@ export function upkeep(context: Context): () => Promise<number> {
       retried = { circumstances, at: performance.now() };
     }
     const now = new Date();
-    await markDue(db, now);
+    await markDue(db, lastPass, now);
+    lastPass = now;
     await reconcile(context);
     return Math.min((await nextEnd(db, now)) - Date.now(), seen.some(([absence]) => absence) ? ABSENT_MS : Infinity);
   };

@@ -1,6 +1,6 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { DirectoryView } from '#api/storage/usage.ts';
-import { keepForSeconds } from '#policy/calendar.ts';
+import { keepForMs } from '../deletion/guards.ts';
 import { paginate } from '#shared/http/pages.ts';
 import { notFound } from '#shared/problem.ts';
 import { loadSite } from '../context.ts';
@@ -50,7 +50,7 @@ export async function listDirectories(
     measuredAt: instant(row.measuredAt),
     exceptionUntil: instant(row.exceptionUntil),
     endsAt: row.custody === 'full' ? instant(row.endsAt) : null,
-    deleteAfter: instant(row.setAsideAt && new Date(row.setAsideAt.getTime() + keepForSeconds(site) * 1000)),
+    deleteAfter: instant(row.setAsideAt && new Date(row.setAsideAt.getTime() + keepForMs(site))),
   }));
   return { items: views, next };
 }

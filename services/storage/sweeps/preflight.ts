@@ -1,4 +1,4 @@
-import { stat, writeFile } from 'node:fs/promises';
+import { stat, utimes } from 'node:fs/promises';
 import type { SchedulerApi } from '#api/scheduler.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import type { Context } from '../context.ts';
@@ -16,9 +16,9 @@ export async function loadUnfinishedWork({ peer }: Context): Promise<Map<number,
 
 /** A file server stamps ctimes by its own clock. If that is behind, new files look old. */
 async function fileServerSkew({ root }: Volume): Promise<string | null> {
-  const probe = backstage(root, 'clock');
-  // A volume too full for even an empty file needs its sweep all the more.
-  const stats = await writeFile(probe, '').then(
+  const probe = backstage(root, 'volume');
+  // A volume too full even for this needs its sweep all the more.
+  const stats = await utimes(probe, new Date(), new Date()).then(
     () => stat(probe),
     () => undefined,
   );

@@ -10,6 +10,7 @@ const DEADLINE_MS = 3_600_000;
 export type Ask = <Task extends keyof Tasks>(
   task: Task,
   request: Parameters<Tasks[Task]>[0],
+  deadlineMs?: number,
 ) => Promise<ReturnType<Tasks[Task]>>;
 
 export interface Pool {
@@ -61,7 +62,7 @@ function send(slot: Slot, message: object, deadlineMs: number): Promise<unknown>
  * Processes that walk trees. Threads would not do, since they share one uid and one working directory.
  * Each starts when first needed and ends when idle.
  */
-export function createPool(size: number, deadlineMs: number = DEADLINE_MS): Pool {
+export function createPool(size: number): Pool {
   const slots = Array.from({ length: size }, (): Slot => ({}));
   const free = [...slots];
   const waiting: ((slot: Slot) => void)[] = [];
@@ -79,7 +80,7 @@ export function createPool(size: number, deadlineMs: number = DEADLINE_MS): Pool
     async lease(work) {
       const slot = free.pop() ?? (await new Promise<Slot>((resolve) => waiting.push(resolve)));
       clearTimeout(slot.idleTimer);
-      async function ask(task: string, request: unknown): Promise<unknown> {
+      async function ask(task: string, request: unknown, deadlineMs = DEADLINE_MS): Promise<unknown> {
         if (isStopped) throw new Error('Storage is stopping.');
         return send(slot, { task, request }, deadlineMs);
       }

@@ -10,6 +10,8 @@ export interface RepairRequest {
   path: string;
   /** The group that must be able to read. */
   gid: number;
+  /** Whose files may be opened up. A TA can move in others' private files too, and those are only reported. */
+  ownerUids: number[];
   /** What setfacl is to add to a file, and to a directory. */
   fileAcl: string;
   directoryAcl: string;
@@ -54,7 +56,7 @@ export function grantsReading(
 }
 
 /** Finds what a group cannot read, such as a private file that was moved in, and opens it to them. */
-export function repairReading({ path, gid, fileAcl, directoryAcl, dryRun }: RepairRequest): Repair {
+export function repairReading({ path, gid, ownerUids, fileAcl, directoryAcl, dryRun }: RepairRequest): Repair {
   const found = new PathList();
   const batch: Opened[] = [];
   const counts = { unreadable: 0, repaired: 0 };
@@ -66,9 +68,10 @@ export function repairReading({ path, gid, fileAcl, directoryAcl, dryRun }: Repa
       const closed = files.filter(({ stats }, index) => !grantsReading(acls[index] ?? '', gid, stats));
       for (const { directory, name } of closed) found.add(directory, name);
       counts.unreadable += closed.length;
+      const owned = closed.filter(({ stats }) => ownerUids.includes(stats.uid));
       // A file with a second name may be someone's private file elsewhere, so it is only reported.
-      const directories = closed.filter(({ stats }) => stats.isDirectory());
-      const plain = closed.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
+      const directories = owned.filter(({ stats }) => stats.isDirectory());
+      const plain = owned.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
       if (dryRun) return;
       if (directories.length > 0) runOn(directories, 'setfacl', ['-m', directoryAcl]);
       if (plain.length > 0) runOn(plain, 'setfacl', ['-m', fileAcl]);

@@ -10,7 +10,7 @@ import type { Area } from '#policy/layout.ts';
 
 const ROOMS = ['new', 'set-aside', 'trash'] as const;
 
-export const backstage = (root: string, room: (typeof ROOMS)[number] | 'volume' | 'clock' | '', name = ''): string =>
+export const backstage = (root: string, room: (typeof ROOMS)[number] | 'volume' | '', name = ''): string =>
   join(root, '.bursar', room, name);
 
 async function isPrivate(root: string): Promise<boolean> {
