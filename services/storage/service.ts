@@ -27,8 +27,7 @@ const SWEEP_WORKERS = Math.min(8, availableParallelism() + 1);
 
 async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage', typeof storageOperations>> {
   const { db, serially, redis, log } = parts;
-  const every = (name: string, pass: () => Promise<unknown>): Loop =>
-    startLoop({ name, everyMs: EVERY_MS, log }, pass);
+  const every = (name: string, pass: () => Promise<unknown>): Loop => startLoop({ name, everyMs: EVERY_MS, log }, pass);
 
   const standings = every('standings', () => serially(publishStandings));
   const context: Context = { ...parts, exclusively: directoryLock(db), standingsChanged: standings.wake };

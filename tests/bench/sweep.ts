@@ -12,7 +12,7 @@ import { parseArgs } from 'node:util';
 import pg from 'pg';
 import { removeTree, scratchDir, startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
-import { workersOf, siteWith, storageOf } from '../support/storage.ts';
+import { siteWith, storageOf, workersOf } from '../support/storage.ts';
 import { until } from '../support/wait.ts';
 import { figure, median, printTable, summary, timed } from './support/figures.ts';
 import { plantForest } from './sweep/forest.ts';

@@ -28,9 +28,13 @@ const leave = (tag, login) => admin.delete(`/v1/courses/${tag}/members/${login}`
 const enrol = (tag, login, body = {}) => admin.put(`/v1/courses/${tag}/members/${login}`, body);
 const deleted = (query) => until(`all of ${query} is deleted`, async () => (await storage.list(query)).length === 0);
 
-async function end(definition, gone) {
-  await admin.put(`/v1/courses/${definition.tag}`, { ...definition, ends: inSeconds(1) });
-  await until('the course is set aside', () => !existsSync(gone));
+/** Puts something with an end that is about to pass, and again with a later one if that passed on the way. */
+async function putEndingSoon(path, bodyWith) {
+  let seconds = 0.25;
+  await until('it is accepted', () => {
+    seconds *= 2;
+    return admin.put(path, bodyWith(inSeconds(seconds)));
+  });
 }
 
 test('a home lasts as long as any membership, comes back with its owner, and is deleted in the end', async () => {
@@ -67,8 +71,8 @@ test("a course ends by the clock and is revived whole, and a reused tag's folder
   await admin.post('/v1/courses', aml);
   for (const path of [folder, workspace, home('ben')]) writeFileSync(join(path, 'last-year'), '');
 
-  await end(aml, workspace);
-  expect([folder, home('ben')].filter(existsSync)).toEqual([]);
+  await putEndingSoon('/v1/courses/aml', (ends) => ({ ...aml, ends }));
+  await expect.poll(() => [folder, workspace, home('ben')].filter(existsSync)).toEqual([]);
   await admin.put('/v1/courses/aml', aml);
   for (const path of [folder, workspace, home('ben')]) expect(listing(path)).toEqual(['last-year']);
 
@@ -98,9 +102,9 @@ test('nothing is deleted that accounts does not confirm as ended', async () => {
 test("far more homes than ended courses explain wait for an admin's word", async () => {
   const students = Array.from({ length: 6 }, (_, index) => `dropped${index}`);
   await admin.post('/v1/courses', course('pruned', { students }));
-  await admin.post('/v1/courses', course('over', { students: ['emil'], ends: inSeconds(2) }));
+  await admin.post('/v1/courses', course('over', { students: ['emil'] }));
   await admin.put('/v1/courses/pruned?prune=true&force=true', course('pruned', { students: ['stayer'] }));
-  await until('the course is set aside', () => !existsSync(home('emil')));
+  await admin.delete('/v1/courses/over');
   await storage.ageSetAside();
 
   await deleted('user=emil');
@@ -193,7 +197,7 @@ test('over a measured quota batch jobs are refused and notebooks are not, except
   expect((await admin.call('PUT', exception, { quota: '1MB', until: '2020-01-01' })).status).toBe(400);
   expect(await admin.put(exception, { quota: '1MB', until: inSeconds(3600) })).toMatchObject({ quotaBytes: 1e6 });
   await expect.poll(refusal).toBeUndefined();
-  await admin.put(exception, { quota: '1MB', until: inSeconds(1) });
+  await putEndingSoon(exception, (instant) => ({ quota: '1MB', until: instant }));
   await expect.poll(refusal).toBe('over_quota');
 });
 
@@ -250,7 +254,8 @@ test('an area that an admin has moved as a whole is known again at its new path'
 });
 
 test('all of these events once more, in reverse order, change nothing', async () => {
-  const places = async () => (await storage.list('limit=1000')).map(({ id, path, state, custody }) => [id, path, state, custody]);
+  const places = async () =>
+    (await storage.list('limit=1000')).map(({ id, path, state, custody }) => [id, path, state, custody]);
   const before = await places();
   const repeated = await bursar.sql(`insert into accounts.outbox (destination, topic, payload, request_id)
     select destination, topic, payload, 'again' from accounts.sent where destination = 'storage' order by created_at desc

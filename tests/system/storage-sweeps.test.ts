@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, renameSync, utimesSync } from 'node:fs';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
+import pg from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fingerprint, listing } from '../../services/storage/tree/tree.fixtures.ts';
 import { startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
-import pg from 'pg';
 import { olderThan, siteWith, storageOf, writeAsOwner } from '../support/storage.ts';
 import { jobWhen, until } from '../support/wait.ts';
 
@@ -157,7 +157,7 @@ test('three missed nights are made up for by one sweep, and the next is set in B
 
   expect(await nightly()).toHaveLength(1);
   expect((await admin.get('/v1/storage')).nextSweepAt).toBe(nextSweepAt);
-  const connection = new Redis(bursar.redisUrl ?? `${bursar.dir}/sockets/redis.sock`);
+  const connection = new Redis(bursar.redisUrl);
   const schedulers = await new Queue('sweeps', { connection, prefix: 'bursar' }).getJobSchedulers();
   connection.disconnect();
   expect(schedulers).toMatchObject([{ tz: 'Europe/Zurich', next: Date.parse(nextSweepAt) }]);

@@ -15,7 +15,10 @@ test.each([
   const measure = (deadlineMs) => pool.lease((ask) => ask('survey', { path: top }, deadlineMs));
   const { usedBytes } = await measure();
 
-  process.kill(workersOf(process.pid).find((pid) => !others.includes(pid)), signal);
+  process.kill(
+    workersOf(process.pid).find((pid) => !others.includes(pid)),
+    signal,
+  );
   const [stuck, next] = [measure(signal === 'SIGSTOP' ? 100 : undefined), measure()];
   await expect(stuck).rejects.toThrow(error);
   expect(await next).toMatchObject({ usedBytes });

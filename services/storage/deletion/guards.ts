@@ -1,6 +1,6 @@
 import { keepForSeconds } from '#policy/calendar.ts';
-import type { SiteDocument } from '#policy/site.ts';
 import { formatDuration } from '#policy/quantities.ts';
+import type { SiteDocument } from '#policy/site.ts';
 import type { ClockReading } from '../tables.ts';
 
 /** Two clocks that are further apart than this do not just drift. */

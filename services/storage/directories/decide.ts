@@ -27,10 +27,28 @@ export const hasEnded = ({ endsAt, isSuperseded }: Wanted, now: Date): boolean =
 
 function blank({ id, area, personId, courseId, teamId, root, path }: Wanted, hold: string | null): Directory {
   return {
-    id, area, personId, courseId, teamId, root, path, hold,
-    state: 'pending', custody: 'none', move: null, links: [], needsAcl: false, problem: null,
-    quotaBytes: null, quotaDriver: null, limitBytes: null, enforced: false,
-    endsAt: null, isExplained: true, setAsideAt: null, isConfirmed: false,
+    id,
+    area,
+    personId,
+    courseId,
+    teamId,
+    root,
+    path,
+    hold,
+    state: 'pending',
+    custody: 'none',
+    move: null,
+    links: [],
+    needsAcl: false,
+    problem: null,
+    quotaBytes: null,
+    quotaDriver: null,
+    limitBytes: null,
+    enforced: false,
+    endsAt: null,
+    isExplained: true,
+    setAsideAt: null,
+    isConfirmed: false,
   };
 }
 

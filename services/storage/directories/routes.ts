@@ -1,3 +1,4 @@
+import { lstat } from 'node:fs/promises';
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { directoryOperations } from '#api/storage/directories.ts';
 import type { DirectoryView } from '#api/storage/usage.ts';
@@ -18,7 +19,6 @@ import { loadVolumes } from '../volumes/store.ts';
 import { EVERY, mark, markWhere } from './dirty.ts';
 import { directoryId, personalIds } from './ids.ts';
 import { loadDirectories } from './load.ts';
-import { lstat } from 'node:fs/promises';
 import { listDirectories, viewDirectory } from './view.ts';
 
 const conflict = (code: string, detail: string): Problem => new Problem(409, code, detail);
@@ -142,11 +142,18 @@ export function directoryHandlers(
         throw conflict('no_folder', `${tag} has no folder that Bursar looks after.`);
       if (!isRoot())
         throw conflict('needs_root', 'Bursar runs without root, so students have no access of their own to repair.');
-      const tas = await db.selectFrom('member').innerJoin('person', 'person.id', 'member.personId').select('uid').where('courseId', '=', id).where('role', '=', 'ta').execute();
+      const tas = await db
+        .selectFrom('member')
+        .innerJoin('person', 'person.id', 'member.personId')
+        .select('uid')
+        .where('courseId', '=', id)
+        .where('role', '=', 'ta')
+        .execute();
       const ownerUids = [...tas.flatMap(({ uid }) => uid ?? []), ...(caller.role === 'admin' ? [0] : [])];
       const fileAcl = `g:${gid}:rX,g:${taGid}:rwX`;
       const request = {
-        path: folder.path, ownerUids,
+        path: folder.path,
+        ownerUids,
         gid,
         dryRun,
         fileAcl,

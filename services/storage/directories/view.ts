@@ -1,9 +1,9 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { DirectoryView } from '#api/storage/usage.ts';
-import { keepForMs } from '../deletion/guards.ts';
 import { paginate } from '#shared/http/pages.ts';
 import { notFound } from '#shared/problem.ts';
 import { loadSite } from '../context.ts';
+import { keepForMs } from '../deletion/guards.ts';
 import { Id } from '../lookup.ts';
 import type { Db } from '../tables.ts';
 

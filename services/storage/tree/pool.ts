@@ -34,7 +34,8 @@ function dismiss(slot: Slot): void {
 function startWorker(): ChildProcess {
   // The environment holds Bursar's secrets, and a worker has no use for them.
   const options = { env: { PATH: process.env.PATH }, serialization: 'advanced' } as const;
-  return fork(WORKER, { ...options, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }).on('error', () => {});
+  const execArgv = WORKER.pathname.endsWith('.ts') ? process.execArgv : [];
+  return fork(WORKER, { ...options, execArgv, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }).on('error', () => {});
 }
 
 function send(slot: Slot, message: object, deadlineMs: number): Promise<unknown> {
