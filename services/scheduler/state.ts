@@ -39,6 +39,7 @@ async function updateBudgets(
 export async function applyState(trx: Db, policies: PolicyCache, change: StateChange, now: Date): Promise<void> {
   const siteBefore = await trx.selectFrom('site').select('version').executeTakeFirst();
   const before = byId(await loadCourses(trx, idsOf(change.courses)));
+  await forgetErased(trx, change.people.filter(({ erased }) => erased));
   await storeState(trx, change);
   const courses = await loadCourses(trx, idsOf(change.courses));
 
@@ -53,5 +54,4 @@ export async function applyState(trx: Db, policies: PolicyCache, change: StateCh
       ? sql<boolean>`true`
       : sql<boolean>`(${isAnyOf('job.courseId', idsOf(redefined))} or ${isAnyOf('job.personId', personIds)})`;
   await reviewJobs(trx, policies, concerned, now);
-  await forgetErased(trx, idsOf(change.people.filter(({ erased }) => erased)));
 }

@@ -43,6 +43,6 @@ export function checkQuota({ account }: Purse, { overQuota: over }: Standing): R
   if (!over || account.priority === 'interactive') return undefined;
   const detail =
     `Your ${over.area} holds ${formatSize(over.usedBytes)} and its quota is ${formatSize(over.quotaBytes)}. ` +
-    'Delete some files before you submit batch jobs. Notebooks still start.';
+    'Delete some files, then look at your storage again to have it measured. Notebooks still start.';
   return refuse('over_quota', detail, { ...over });
 }

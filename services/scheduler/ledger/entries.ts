@@ -47,7 +47,7 @@ export async function addToDailyUse(trx: Db, entries: NewEntry[], timezone: stri
 }
 
 export interface NewNote {
-  by: Pick<Caller, 'name' | 'login'>;
+  by: Pick<Caller, 'name'>;
   reason: string;
   courseId?: number;
   subjectPersonId?: number;
@@ -57,10 +57,9 @@ export interface NewNote {
 /** Posts entries that someone decided on, with who and why. */
 export async function postWithNote(trx: Db, entries: NewEntry[], { by, ...note }: NewNote): Promise<void> {
   if (entries.length === 0) return;
-  const actorPersonId = trx.selectFrom('person').select('id').where('login', '=', by.login).limit(1);
   const { id: noteId } = await trx
     .insertInto('note')
-    .values({ reserveSeconds: 0, ...note, actor: by.name, actorPersonId })
+    .values({ reserveSeconds: 0, ...note, actor: by.name })
     .returning('id')
     .executeTakeFirstOrThrow();
   const noted = entries.map((entry) => ({ ...entry, noteId }));

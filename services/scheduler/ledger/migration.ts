@@ -16,7 +16,6 @@ export const ledgerMigration = `
     id integer primary key generated always as identity,
     course_id integer,
     actor text not null,
-    actor_person_id integer,
     subject_person_id integer,
     reason text,
     reserve_seconds bigint not null

@@ -43,7 +43,6 @@ interface NoteTable {
   id: Generated<number>;
   courseId: number | null;
   actor: string;
-  actorPersonId: number | null;
   /** The one person that the reason is about, if there is one. */
   subjectPersonId: number | null;
   reason: string | null;
