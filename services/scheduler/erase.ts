@@ -8,7 +8,8 @@ async function replaceMentions(trx: Db, { id, login: pseudonym }: Person): Promi
   const known = await trx.selectFrom('person').select('login').where('id', '=', id).executeTakeFirst();
   if (!known || known.login === pseudonym) return;
   const word = String.raw`(?<![\w.@-])${known.login.replaceAll('.', '[.]')}(?:@[\w.-]*\w)?(?![\w@-]|\.\w)`;
-  const replaced = (column: string): RawBuilder<string> => sql`regexp_replace(${sql.ref(column)}, ${word}, ${pseudonym}, 'gi')`;
+  const replaced = (column: string): RawBuilder<string> =>
+    sql`regexp_replace(${sql.ref(column)}, ${word}, ${pseudonym}, 'gi')`;
   await sql`update note set actor = ${replaced('actor')}, reason = ${replaced('reason')}
     where concat_ws(' ', actor, reason) ~* ${word}`.execute(trx);
   await sql`update job set reason = ${replaced('reason')}

@@ -39,7 +39,10 @@ async function updateBudgets(
 export async function applyState(trx: Db, policies: PolicyCache, change: StateChange, now: Date): Promise<void> {
   const siteBefore = await trx.selectFrom('site').select('version').executeTakeFirst();
   const before = byId(await loadCourses(trx, idsOf(change.courses)));
-  await forgetErased(trx, change.people.filter(({ erased }) => erased));
+  await forgetErased(
+    trx,
+    change.people.filter(({ erased }) => erased),
+  );
   await storeState(trx, change);
   const courses = await loadCourses(trx, idsOf(change.courses));
 

@@ -46,7 +46,12 @@ export async function openCourse(admin, tag, changes = {}) {
 
     /** Runs a job that is charged exactly this much: a second, on that many GPUs. */
     async spend(user, seconds, type = 'run', fields = {}) {
-      const { id } = await submit(user, type, { command: ['true'], timeLimit: '1s', resources: { gpus: seconds }, ...fields });
+      const { id } = await submit(user, type, {
+        command: ['true'],
+        timeLimit: '1s',
+        resources: { gpus: seconds },
+        ...fields,
+      });
       return jobWhen(admin, id, ({ endedAt }) => endedAt);
     },
 
@@ -61,7 +66,9 @@ export async function openCourse(admin, tag, changes = {}) {
     },
 
     move: (teams) =>
-      admin.patch(`/v1/courses/${tag}/teams`, { moves: Object.entries(teams).map(([login, team]) => ({ login, team })) }),
+      admin.patch(`/v1/courses/${tag}/teams`, {
+        moves: Object.entries(teams).map(([login, team]) => ({ login, team })),
+      }),
   };
 }
 

@@ -18,7 +18,9 @@ const read = ({ id }) => admin.get(`/v1/jobs/${id}`);
 const idsOf = async (api, query) => (await api.get(`/v1/jobs?${query}`)).items.map(({ id }) => id);
 
 test("a notebook is refused for a teammate's batch job, and displace requeues that job", async () => {
-  const { jobOf, start, submit, budgetOf } = await openCourse(admin, 'turns', { teams: { members: { owls: ['ta1', 'ta2'] } } });
+  const { jobOf, start, submit, budgetOf } = await openCourse(admin, 'turns', {
+    teams: { members: { owls: ['ta1', 'ta2'] } },
+  });
   const batch = await start('ta1', 'solo');
 
   const refusal = { code: 'team_busy', jobId: batch.id, owner: 'ta1', canDisplace: true };
@@ -27,7 +29,10 @@ test("a notebook is refused for a teammate's batch job, and displace requeues th
 
   const notebook = await start('ta2', 'nb', { displace: true });
   expect(await read(batch)).toMatchObject({ state: 'waiting', runs: [{ outcome: 'preempted' }] });
-  expect((await post(jobOf('ta1', 'nb', { displace: true }))).body).toMatchObject({ code: 'team_busy', canDisplace: false });
+  expect((await post(jobOf('ta1', 'nb', { displace: true }))).body).toMatchObject({
+    code: 'team_busy',
+    canDisplace: false,
+  });
 
   await admin.delete(`/v1/jobs/${batch.id}`);
   await admin.delete(`/v1/jobs/${notebook.id}`);
@@ -38,13 +43,18 @@ test("a notebook is refused for a teammate's batch job, and displace requeues th
 
 test('of many notebooks that a team asks for at once, one is accepted', async () => {
   const { jobOf } = await openCourse(admin, 'race', { teams: { members: { owls: ['ra', 'rb'] } } });
-  const answers = await Promise.all(Array.from({ length: 20 }, (_, index) => post(jobOf(index % 2 ? 'ra' : 'rb', 'nb'))));
+  const answers = await Promise.all(
+    Array.from({ length: 20 }, (_, index) => post(jobOf(index % 2 ? 'ra' : 'rb', 'nb'))),
+  );
   expect(answers.filter(({ status }) => status === 201)).toHaveLength(1);
 });
 
 test('a dry run answers like a submit and changes nothing, and a refusal names the jobs with the hours', async () => {
   const { jobOf, submit, budgetOf } = await openCourse(admin, 'dry', { budget: '90m', students: ['dora'] });
-  expect(await admin.call('POST', '/v1/jobs?dryRun=true', jobOf('dora', 'wait'))).toMatchObject({ status: 200, body: { heldSeconds: 3600 } });
+  expect(await admin.call('POST', '/v1/jobs?dryRun=true', jobOf('dora', 'wait'))).toMatchObject({
+    status: 200,
+    body: { heldSeconds: 3600 },
+  });
   expect(await budgetOf('dora')).toMatchObject({ heldSeconds: 0 });
 
   const { id } = await submit('dora', 'wait');
@@ -59,10 +69,16 @@ test('a dry run answers like a submit and changes nothing, and a refusal names t
 
 test('bad sizes are refused, and a script is measured in bytes', async () => {
   const { jobOf } = await openCourse(admin, 'sizes', { students: ['sam'] });
-  const statusOf = async (fields) => (await admin.call('POST', '/v1/jobs?dryRun=true', jobOf('sam', 'wait', fields))).status;
+  const statusOf = async (fields) =>
+    (await admin.call('POST', '/v1/jobs?dryRun=true', jobOf('sam', 'wait', fields))).status;
   expect(await statusOf({ command: undefined, script: 'é'.repeat(500_000) })).toBe(200);
   expect(await statusOf({ command: undefined, script: 'é'.repeat(500_001) })).toBe(413);
-  for (const fields of [{ timeLimit: '0.1s' }, { resources: { memory: '0B' } }, { resources: { tmp: '0B' } }, { array: '1-10001' }]) {
+  for (const fields of [
+    { timeLimit: '0.1s' },
+    { resources: { memory: '0B' } },
+    { resources: { tmp: '0B' } },
+    { array: '1-10001' },
+  ]) {
     expect(await statusOf(fields), JSON.stringify(fields)).toBe(400);
   }
 });
@@ -79,7 +95,11 @@ test("an array's id reads, changes and cancels all its tasks", async () => {
     heldSeconds: 1200,
     array: { states: { waiting: 2, cancelled: 1 } },
   });
-  expect(await admin.delete(`/v1/jobs/${id}`)).toMatchObject({ id, state: 'cancelled', array: { states: { cancelled: 3 } } });
+  expect(await admin.delete(`/v1/jobs/${id}`)).toMatchObject({
+    id,
+    state: 'cancelled',
+    array: { states: { cancelled: 3 } },
+  });
   expect(await budgetOf('ari')).toMatchObject({ heldSeconds: 0, usedSeconds: 0 });
   expect(await bursar.sql('select env from scheduler.submission where number = $1', [id])).toEqual([{ env: null }]);
 });
@@ -94,7 +114,10 @@ test('a changed job is admitted again, and a refused change changes nothing', as
     resources: { cpus: 2, memoryBytes: 128e6 },
     submittedAt: waiting.submittedAt,
   });
-  expect((await change(waiting, { timeLimit: '3h', name: 'x' })).body).toMatchObject({ code: 'budget_insufficient', longestTimeLimitSeconds: 7200 });
+  expect((await change(waiting, { timeLimit: '3h', name: 'x' })).body).toMatchObject({
+    code: 'budget_insufficient',
+    longestTimeLimitSeconds: 7200,
+  });
   expect((await change(waiting, { resources: { cpus: 5 } })).body.code).toBe('never_fits');
   expect(await read(waiting)).toMatchObject({ timeLimitSeconds: 7200, name: null });
   expect((await change(running, { timeLimit: '1m' })).body.code).toBe('not_waiting');
@@ -107,10 +130,15 @@ test('an Idempotency-Key makes one job, for each caller and user', async () => {
   const [job, key] = [jobOf('ida', 'wait'), { 'idempotency-key': 'k' }];
   const answers = await Promise.all(Array.from({ length: 10 }, () => post(job, key)));
   const reordered = await post(Object.fromEntries(Object.entries(job).reverse()), key);
-  expect([...new Set([...answers, reordered].map(({ status, body }) => `${status} ${body.id}`))]).toEqual([`201 ${answers[0].body.id}`]);
+  expect([...new Set([...answers, reordered].map(({ status, body }) => `${status} ${body.id}`))]).toEqual([
+    `201 ${answers[0].body.id}`,
+  ]);
   expect(await budgetOf('ida')).toMatchObject({ heldSeconds: 3600 });
 
-  expect(await post({ ...job, timeLimit: '1m' }, key)).toMatchObject({ status: 409, body: { code: 'idempotency_key_reused' } });
+  expect(await post({ ...job, timeLimit: '1m' }, key)).toMatchObject({
+    status: 409,
+    body: { code: 'idempotency_key_reused' },
+  });
   expect((await post(jobOf('ivo', 'wait'), key)).status).toBe(201);
   expect((await (await bursar.as('admin')).post('/v1/jobs', job, key)).id).not.toBe(reordered.body.id);
 });
@@ -188,7 +216,11 @@ test('a waiting job that nobody reads is dropped free of charge, and one that is
   const forgotten = await submit('gone', 'waitnb', { dropIfUnpolled: '3s' });
   await until('the job is dropped', async () => (await read(polled)) && (await budgetOf('gone')).heldSeconds === 0);
 
-  expect(await read(forgotten)).toMatchObject({ state: 'cancelled', reason: expect.stringContaining('nobody'), runs: [] });
+  expect(await read(forgotten)).toMatchObject({
+    state: 'cancelled',
+    reason: expect.stringContaining('nobody'),
+    runs: [],
+  });
   expect((await read(polled)).state).toBe('waiting');
 });
 
@@ -201,7 +233,10 @@ test('an edit cancels the waiting jobs that it makes impossible, and never touch
     await submit('edda', 'wait'),
   ];
   await edit({ jobTypes: { run: { maxRuntime: '1h' }, wait: { maxRuntime: '1h' } } });
-  expect(await read(long)).toMatchObject({ state: 'cancelled', reason: expect.stringContaining('may run for 1h at most') });
+  expect(await read(long)).toMatchObject({
+    state: 'cancelled',
+    reason: expect.stringContaining('may run for 1h at most'),
+  });
 
   const site = threePools();
   site.pools.full.nodes[0].memory = '16GB';
@@ -210,7 +245,10 @@ test('an edit cancels the waiting jobs that it makes impossible, and never touch
   expect((await read(modest)).state).toBe('waiting');
 
   await edit({ budget: '1h' });
-  expect(await read(modest)).toMatchObject({ state: 'cancelled', reason: expect.stringContaining('budget was lowered') });
+  expect(await read(modest)).toMatchObject({
+    state: 'cancelled',
+    reason: expect.stringContaining('budget was lowered'),
+  });
   expect(await read(running)).toMatchObject({ state: 'running', reason: null, heldSeconds: 7200 });
 });
 
@@ -233,7 +271,7 @@ test('the metrics count the queue, the GPUs, the refusals and the hours', async 
   await post(jobOf('mel', 'nb', { array: '1-2' }));
   const waiting = await idsOf(admin, 'pool=full&priority=batch&state=waiting');
 
-  expect((await admin.get('/metrics/scheduler')).split('\n')).toEqual(
+  expect((await admin.get('/metrics/scheduler')).match(/^bursar_(?!http|event)(?!\w+_bucket).*/gm)).toEqual(
     expect.arrayContaining([
       `bursar_jobs{pool="full",priority="batch",state="waiting"} ${waiting.length}`,
       'bursar_oldest_wait_seconds{pool="open",priority="interactive"} 0',

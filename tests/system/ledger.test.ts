@@ -21,9 +21,15 @@ const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString
 describe('top-ups, refunds and reports', () => {
   test('a TA tops up out of the reserve, once for each key, and an admin does not touch it', async () => {
     const teams = inTeams({ owls: ['t1', 't2'], foxes: ['t3'] });
-    const { path, budgetOf, edit } = await openCourse(admin, 'tops', { budget: '1h', reserve: '5h', tas: ['tom'], ...teams });
+    const { path, budgetOf, edit } = await openCourse(admin, 'tops', {
+      budget: '1h',
+      reserve: '5h',
+      tas: ['tom'],
+      ...teams,
+    });
     const ta = await bursar.as('user', 'tom');
-    const topUp = (api, body, headers = {}) => api.call('POST', `${path}/top-ups`, { reason: 'Deadline', ...body }, headers);
+    const topUp = (api, body, headers = {}) =>
+      api.call('POST', `${path}/top-ups`, { reason: 'Deadline', ...body }, headers);
 
     const key = { 'idempotency-key': 'once' };
     for (const answer of await Promise.all([1, 2, 3].map(() => topUp(ta, { user: 't1', amount: '1h' }, key)))) {
@@ -32,7 +38,12 @@ describe('top-ups, refunds and reports', () => {
     expect((await topUp(ta, { user: 't1', amount: '2h' }, key)).body.code).toBe('idempotency_key_reused');
 
     const rush = await Promise.all([1, 2, 3, 4].map(() => topUp(ta, { all: true, amount: '1h' })));
-    expect(rush.map(({ body }) => body.code ?? body.holders).sort()).toEqual([2, 2, 'reserve_insufficient', 'reserve_insufficient']);
+    expect(rush.map(({ body }) => body.code ?? body.holders).sort()).toEqual([
+      2,
+      2,
+      'reserve_insufficient',
+      'reserve_insufficient',
+    ]);
     expect((await topUp(admin, { team: 'foxes', amount: '9h' })).status).toBe(201);
     expect((await topUp(admin, { team: 'foxes', amount: '9h', reason: ' ' })).status).toBe(400);
 
@@ -40,7 +51,9 @@ describe('top-ups, refunds and reports', () => {
     const granted = async (login) => (await budgetOf(login)).grantedSeconds / 3600;
     expect([await granted('t2'), await granted('t3'), await granted('tom')]).toEqual([5, 13, 2]);
     await expect
-      .poll(() => bursar.sql("select actor, reason from accounts.audit where action = 'budget.top_up' and subject = 't1'"))
+      .poll(() =>
+        bursar.sql("select actor, reason from accounts.audit where action = 'budget.top_up' and subject = 't1'"),
+      )
       .toEqual([{ actor: 'tom', reason: 'Deadline' }]);
   });
 
@@ -60,7 +73,10 @@ describe('top-ups, refunds and reports', () => {
   });
 
   test("a statement adds up to the balance, and its CSV keeps people's words as text", async () => {
-    const { path, spend, budgetOf } = await openCourse(admin, 'books', { budget: '100s', ...inTeams({ owls: ['b1', 'b2'], foxes: ['b3'] }) });
+    const { path, spend, budgetOf } = await openCourse(admin, 'books', {
+      budget: '100s',
+      ...inTeams({ owls: ['b1', 'b2'], foxes: ['b3'] }),
+    });
     await spend('b1', 30, 'run', { name: '=HYPERLINK("x"),é' });
     await spend('b3', 5);
     await admin.post(`${path}/top-ups`, { team: 'owls', amount: '10s', reason: '@SUM(A1)\n+1' });
@@ -72,7 +88,10 @@ describe('top-ups, refunds and reports', () => {
     ]);
     expect((await budgetOf('b2')).remainingSeconds).toBe(100 + 10 - 30);
     const { next } = await admin.get(`${path}/statement?limit=1`);
-    expect((await admin.get(`${path}/statement?cursor=${next}`)).items).toMatchObject([{ holder: 'foxes' }, { holder: 'owls' }]);
+    expect((await admin.get(`${path}/statement?cursor=${next}`)).items).toMatchObject([
+      { holder: 'foxes' },
+      { holder: 'owls' },
+    ]);
 
     const csv = await admin.call('GET', `${path}/statement.csv?team=owls`);
     expect(csv.headers.get('content-disposition')).toContain('books-statement.csv');
@@ -100,7 +119,9 @@ describe('top-ups, refunds and reports', () => {
       { holder: 'foxes', lastRunAt: null, budgets: [{ remainingSeconds: 50 }] },
       { holder: 'owls', members: ['u1', 'u2'], lastRunAt: runs[0].startedAt, budgets: [{ remainingSeconds: 0 }] },
     ]);
-    expect((await ta.get(`${path}/usage/holders?cursor=${first.next}`)).items).toMatchObject([{ holder: 'uma', holderKind: 'ta' }]);
+    expect((await ta.get(`${path}/usage/holders?cursor=${first.next}`)).items).toMatchObject([
+      { holder: 'uma', holderKind: 'ta' },
+    ]);
     expect((await ta.get(`${path}/usage/members?limit=2`)).items).toMatchObject([
       { login: 'u1', team: 'owls', usedSeconds: 50, remainingSeconds: 0, neverStarted: false },
       { login: 'u2', team: 'owls', usedSeconds: 0, remainingSeconds: 0, neverStarted: true },
@@ -135,7 +156,11 @@ describe('people and teams change', () => {
   });
 
   test('a run under way stays with the old team, and a waiting job moves to the new one', async () => {
-    const { start, submit, move, budgetOf } = await openCourse(admin, 'moves', inTeams({ owls: ['m1', 'm2'], foxes: ['m3'] }));
+    const { start, submit, move, budgetOf } = await openCourse(
+      admin,
+      'moves',
+      inTeams({ owls: ['m1', 'm2'], foxes: ['m3'] }),
+    );
     const running = await start('m1', 'run');
     await submit('m1', 'wait', { timeLimit: '2h' });
 
@@ -148,10 +173,17 @@ describe('people and teams change', () => {
   });
 
   test('moving out of an exhausted team into a new one gives no fresh hours', async () => {
-    const { spend, move, budgetOf } = await openCourse(admin, 'spent', { budget: '90s', ...inTeams({ owls: ['e1', 'e2', 'e3'] }) });
+    const { spend, move, budgetOf } = await openCourse(admin, 'spent', {
+      budget: '90s',
+      ...inTeams({ owls: ['e1', 'e2', 'e3'] }),
+    });
     await spend('e2', 90);
     await move({ e1: 'fresh' });
-    expect(await budgetOf('e1')).toMatchObject({ team: 'fresh', remainingSeconds: 0, refusal: { code: 'budget_exhausted' } });
+    expect(await budgetOf('e1')).toMatchObject({
+      team: 'fresh',
+      remainingSeconds: 0,
+      refusal: { code: 'budget_exhausted' },
+    });
   });
 
   test('a new team starts with equal shares, whether its members come together or one by one', async () => {
@@ -177,7 +209,10 @@ describe('people and teams change', () => {
     expect(await budgetOf('o2')).toMatchObject({ team: 'owls', usedSeconds: 10 });
     await spend('o2', 8);
     await edit({ teams: undefined });
-    expect([await budgetOf('o1'), await budgetOf('o2')]).toMatchObject([{ team: null, usedSeconds: 14 }, { usedSeconds: 4 }]);
+    expect([await budgetOf('o1'), await budgetOf('o2')]).toMatchObject([
+      { team: null, usedSeconds: 14 },
+      { usedSeconds: 4 },
+    ]);
   });
 
   test("a job type's spending, top-ups and holds follow it into a budget of its own, and back", async () => {
@@ -188,16 +223,28 @@ describe('people and teams change', () => {
     await edit({ jobTypes: { extra: { budget: '2h' } } });
     await admin.post(`${path}/top-ups`, { user: 'pola', account: 'pots_extra', amount: '1h', reason: 'More' });
     expect(await budgetOf('pola')).toMatchObject({ usedSeconds: 5, heldSeconds: 0 });
-    expect(await budgetOf('pola', 'extra')).toMatchObject({ grantedSeconds: 3 * 3600, usedSeconds: 20, heldSeconds: 3600 });
+    expect(await budgetOf('pola', 'extra')).toMatchObject({
+      grantedSeconds: 3 * 3600,
+      usedSeconds: 20,
+      heldSeconds: 3600,
+    });
 
     await admin.post('/v1/refunds', { job: id, reason: 'Bad GPU' });
     await spend('pola', 7, 'extra');
     await edit({ jobTypes: { extra: {} } });
-    expect(await budgetOf('pola', 'extra')).toMatchObject({ grantedSeconds: 101 * 3600, usedSeconds: 12, heldSeconds: 3600 });
+    expect(await budgetOf('pola', 'extra')).toMatchObject({
+      grantedSeconds: 101 * 3600,
+      usedSeconds: 12,
+      heldSeconds: 3600,
+    });
   });
 
   test("suspension stops a person's jobs, and erasure leaves only their hours", async () => {
-    const { path, start, submit } = await openCourse(admin, 'gone', { students: ['erika'], tas: ['gerd'], reserve: '9h' });
+    const { path, start, submit } = await openCourse(admin, 'gone', {
+      students: ['erika'],
+      tas: ['gerd'],
+      reserve: '9h',
+    });
     await admin.post(`${path}/top-ups`, { user: 'erika', amount: '1h', reason: 'She was ill' });
     await admin.post(`${path}/top-ups`, { all: true, amount: '1h', reason: 'As Erika reported, and erikaz did not' });
     const jobs = [await start('erika', 'run', { name: 'thesis' }), await submit('erika', 'wait')];
@@ -219,13 +266,24 @@ describe('people and teams change', () => {
 
 describe('ending', () => {
   test("jobs stop at the course's end, and at a personal end after that", async () => {
-    const { path, start, submit, edit } = await openCourse(admin, 'ends', { ends: inSeconds(3600), students: ['en1', 'en2'] });
-    const [running, waiting, extended] = [await start('en1', 'run'), await submit('en1', 'wait'), await submit('en2', 'wait')];
+    const { path, start, submit, edit } = await openCourse(admin, 'ends', {
+      ends: inSeconds(3600),
+      students: ['en1', 'en2'],
+    });
+    const [running, waiting, extended] = [
+      await start('en1', 'run'),
+      await submit('en1', 'wait'),
+      await submit('en2', 'wait'),
+    ];
     const [ends, extendedTo] = [inSeconds(3), inSeconds(4)];
     await edit({ ends });
     await admin.put(`${path}/members/en2`, { extendedTo });
 
-    for (const [{ id }, end] of [[running, ends], [waiting, ends], [extended, extendedTo]]) {
+    for (const [{ id }, end] of [
+      [running, ends],
+      [waiting, ends],
+      [extended, extendedTo],
+    ]) {
       const job = await jobWhen(admin, id, 'cancelled');
       expect(job.reason).toContain('access to ends ended');
       expect(job.endedAt >= end).toBe(true);
@@ -243,7 +301,11 @@ describe('ending', () => {
 
     expect((await admin.call('POST', '/v1/jobs', jobOf('dirk', 'run'))).body.code).toBe('access_ended');
     expect(await read(waiting)).toMatchObject({ state: 'cancelled', runs: [] });
-    expect(await budgetOf('dirk')).toMatchObject({ canStart: false, heldSeconds: 0, refusal: { code: 'access_ended' } });
+    expect(await budgetOf('dirk')).toMatchObject({
+      canStart: false,
+      heldSeconds: 0,
+      refusal: { code: 'access_ended' },
+    });
     expect((await admin.get('/v1/courses/down')).state).toBe('ended');
   });
 });
