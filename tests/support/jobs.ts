@@ -60,9 +60,9 @@ export async function openCourse(admin, tag, changes = {}) {
       return items.find((item) => item.course === tag && item.jobType === type);
     },
 
-    edit(more) {
+    edit(more, query = '') {
       definition = { ...definition, ...more, jobTypes: { ...definition.jobTypes, ...more.jobTypes } };
-      return admin.put(`/v1/courses/${tag}`, definition);
+      return admin.put(`/v1/courses/${tag}?${query}`, definition);
     },
 
     move: (teams) =>

@@ -208,7 +208,7 @@ describe('people and teams change', () => {
     await edit(inTeams({ owls: ['o1', 'o2'] }));
     expect(await budgetOf('o2')).toMatchObject({ team: 'owls', usedSeconds: 10 });
     await spend('o2', 8);
-    await edit({ teams: undefined });
+    await edit({ teams: undefined }, 'prune=true');
     expect([await budgetOf('o1'), await budgetOf('o2')]).toMatchObject([
       { team: null, usedSeconds: 14 },
       { usedSeconds: 4 },

@@ -23,7 +23,8 @@ const start = async (...job) => jobWhen(admin, (await submit(...job)).id, 'runni
 const planned = async (...job) => jobWhen(admin, (await submit(...job)).id, ({ queuePosition }) => queuePosition > 0);
 const tryOut = async (user, account, fields = {}) =>
   (await admin.call('POST', '/v1/jobs?dryRun=true', { user, account, command: SLEEP, ...fields })).body;
-const storageOf = async (login, area) => (await admin.get(`/v1/users/${login}/storage`)).items.find((item) => item.area === area);
+const storageOf = async (login, area) =>
+  (await admin.get(`/v1/users/${login}/storage`)).items.find((item) => item.area === area);
 
 async function becomeSite(file, definition) {
   await bursar.cancelUnfinished();
@@ -37,7 +38,12 @@ describe('ETH Zurich', () => {
   test('a course has three accounts, with GPU hours for each team and CPU hours apart', async () => {
     expect((await admin.get('/v1/users/akeller/budgets')).items).toMatchObject([
       { account: 'aml_jupyter', team: 'lanterns', remainingSeconds: 100 * HOUR, maxRuntimeSeconds: HOUR },
-      { account: 'aml_jobs', remainingSeconds: 100 * HOUR, maxRuntimeSeconds: DAY, gpuModels: ['rtx5060ti', 'gtx1080ti'] },
+      {
+        account: 'aml_jobs',
+        remainingSeconds: 100 * HOUR,
+        maxRuntimeSeconds: DAY,
+        gpuModels: ['rtx5060ti', 'gtx1080ti'],
+      },
       { account: 'aml_cpu', remainingSeconds: 200 * HOUR, maxRuntimeSeconds: 2 * HOUR, gpuModels: [] },
     ]);
     expect(await storageOf('akeller', 'home')).toMatchObject({ quotaBytes: 20 * GB });
@@ -68,12 +74,22 @@ describe('ETH Zurich', () => {
     expect((await tryOut('bmeier', 'aml_cpu')).code).toBe('team_busy');
 
     await start('akeller', 'aml_jupyter', { displace: true });
-    expect(await admin.get(`/v1/jobs/${batch.id}`)).toMatchObject({ state: 'waiting', runs: [{ outcome: 'preempted' }] });
+    expect(await admin.get(`/v1/jobs/${batch.id}`)).toMatchObject({
+      state: 'waiting',
+      runs: [{ outcome: 'preempted' }],
+    });
   });
 
   test("a thesis ends on its supervisor's date, who has no hours of their own", async () => {
     const year = new Date().getFullYear() + 1;
-    const thesis = { kind: 'project', ends: `${year}-06-30`, jobTypes: { jobs: {} }, taBudget: '0h', tas: ['prof'], students: ['tess'] };
+    const thesis = {
+      kind: 'project',
+      ends: `${year}-06-30`,
+      jobTypes: { jobs: {} },
+      taBudget: '0h',
+      tas: ['prof'],
+      students: ['tess'],
+    };
     await admin.post('/v1/courses', course('thesis', thesis));
     expect((await admin.get('/v1/users/tess/budgets')).items).toMatchObject([
       { account: 'thesis', maxRuntimeSeconds: 7 * DAY, accessEndsAt: `${year}-06-30T22:00:00.000Z` },
@@ -84,12 +100,17 @@ describe('ETH Zurich', () => {
 
 describe('TU Eindhoven', () => {
   const resources = { cpus: 4, memory: '64GB' };
-  beforeAll(() => becomeSite('sites/eindhoven.yaml', course('mcs', { jobTypes: { gpu: {}, cpu: {} }, students: ['femke'] })));
+  beforeAll(() =>
+    becomeSite('sites/eindhoven.yaml', course('mcs', { jobTypes: { gpu: {}, cpu: {} }, students: ['femke'] })),
+  );
 
   test('GPU jobs must state cores and memory, and get 7 days and 2 TB of local scratch at most', async () => {
     expect(await tryOut('femke', 'mcs_gpu')).toMatchObject({ code: 'resources_required', missing: ['cpus', 'memory'] });
     expect((await admin.get('/v1/users/femke/budgets')).items).toMatchObject([{ canStart: true }, { canStart: true }]);
-    expect(await tryOut('femke', 'mcs_gpu', { resources })).toMatchObject({ timeLimitSeconds: 7 * DAY, resources: { gpus: 1, tmpBytes: 2000 * GB } });
+    expect(await tryOut('femke', 'mcs_gpu', { resources })).toMatchObject({
+      timeLimitSeconds: 7 * DAY,
+      resources: { gpus: 1, tmpBytes: 2000 * GB },
+    });
     expect((await tryOut('femke', 'mcs_cpu', { timeLimit: '8d' })).code).toBe('exceeds_limit');
     expect((await tryOut('femke', 'mcs_cpu', { resources: { tmp: '3TB' } })).code).toBe('exceeds_limit');
     expect(await storageOf('femke', 'home')).toMatchObject({ quotaBytes: 1000 * GB });
@@ -110,22 +131,34 @@ describe('TU Eindhoven', () => {
 
 describe('Salzburg', () => {
   const sized = (cpus, timeLimit = '1h') => ({ timeLimit, resources: { cpus, memory: '1GB' } });
-  beforeAll(() => becomeSite('sites/salzburg.yaml', course('obob', { jobTypes: { batch: {} }, students: ['franz', 'sisi', 'toni'] })));
+  beforeAll(() =>
+    becomeSite('sites/salzburg.yaml', course('obob', { jobTypes: { batch: {} }, students: ['franz', 'sisi', 'toni'] })),
+  );
 
   test('a job is a script with its time, memory and cores, and is killed past its time', async () => {
     expect((await tryOut('franz', 'obob')).missing).toEqual(['timeLimit', 'memory', 'cpus']);
-    const { id } = await submit('franz', 'obob', { ...sized(1, '1s'), command: undefined, script: '#!/bin/sh\nexec sleep 600\n' });
+    const { id } = await submit('franz', 'obob', {
+      ...sized(1, '1s'),
+      command: undefined,
+      script: '#!/bin/sh\nexec sleep 600\n',
+    });
     expect((await jobWhen(admin, id, 'timeout')).runs).toMatchObject([{ chargedSeconds: 1 }]);
   });
 
   test('two busy users get half each, of arrays that one id reads and cancels', async () => {
     const blocker = await submit('toni', 'obob', { ...sized(16), array: '1-2' });
     await jobWhen(admin, blocker.id, ({ array }) => array.states.running === 2);
-    const arrays = [await submit('franz', 'obob', { ...sized(8), array: '1-4' }), await submit('sisi', 'obob', { ...sized(8), array: '1-4' })];
+    const arrays = [
+      await submit('franz', 'obob', { ...sized(8), array: '1-4' }),
+      await submit('sisi', 'obob', { ...sized(8), array: '1-4' }),
+    ];
     await admin.delete(`/v1/jobs/${blocker.id}`);
 
     for (const { id } of arrays) {
-      expect((await jobWhen(admin, id, ({ array }) => array.states.running >= 2)).array.states).toEqual({ running: 2, waiting: 2 });
+      expect((await jobWhen(admin, id, ({ array }) => array.states.running >= 2)).array.states).toEqual({
+        running: 2,
+        waiting: 2,
+      });
     }
     const sisi = await bursar.as('user', 'sisi');
     expect((await sisi.get('/v1/jobs?state=waiting')).items.map(({ id }) => id)).toContain(`${arrays[0].id}_4`);
@@ -133,7 +166,10 @@ describe('Salzburg', () => {
   });
 
   test('a shorter time limit starts sooner, also when it is changed later', async () => {
-    const [first, second] = [await planned('toni', 'obob', sized(8, '7d')), await planned('toni', 'obob', sized(8, '7d'))];
+    const [first, second] = [
+      await planned('toni', 'obob', sized(8, '7d')),
+      await planned('toni', 'obob', sized(8, '7d')),
+    ];
     const placeOf = async ({ id }) => (await admin.get(`/v1/jobs/${id}`)).queuePosition;
     await (await bursar.as('user', 'toni')).patch(`/v1/jobs/${second.id}`, { timeLimit: '5m' });
     await expect.poll(async () => (await placeOf(second)) - (await placeOf(first))).toBeLessThan(0);
@@ -141,7 +177,9 @@ describe('Salzburg', () => {
 });
 
 describe('Ghent', () => {
-  beforeAll(() => becomeSite('sites/ghent.yaml', course('vsc', { jobTypes: { debug: {} }, students: ['lotte', 'wout'] })));
+  beforeAll(() =>
+    becomeSite('sites/ghent.yaml', course('vsc', { jobTypes: { debug: {} }, students: ['lotte', 'wout'] })),
+  );
 
   test("a core comes with a sixth of its memory, and a user's total is 8 cores and 27200 MiB", async () => {
     expect((await tryOut('lotte', 'vsc')).resources).toMatchObject({ cpus: 1, memoryBytes: 3400 * MiB });

@@ -110,6 +110,7 @@ export const usageHandlers = ({ db, policies }: Context): Handlers<typeof usageO
     let members = selectMembers(db, course.id)
       .select([lastRunAt.as('lastRunAt'), ownUse.as('usedSeconds')])
       .where('leftAt', 'is', null);
+    if (query.neverStarted) members = members.where('role', '=', 'student');
     if (query.neverStarted !== undefined)
       members = members.where(lastRunAt, query.neverStarted ? 'is' : 'is not', null);
     const { items, next } = await paginate(
