@@ -53,7 +53,6 @@ async function sample({ db, policies }: Context, now: Date): Promise<Samples> {
   const { rows: courses } = await sql<{ tag: string; seconds: number }>`
     select tag, (select coalesce(sum(seconds), 0) from daily_use where course_id = course.id) as seconds
     from course where ends_at is null or ends_at > ${now}`.execute(db);
-  for (const { name: pool } of pools) preemptions.inc({ pool }, 0);
 
   const queues = pools.flatMap(({ name: pool }) => ['interactive', 'batch'].map((priority) => ({ pool, priority })));
   const tallyOf = ({ pool, priority }: (typeof queues)[number], state: string): Tally | undefined =>
@@ -85,6 +84,11 @@ export function exportMetrics(context: Context): void {
       .finally(() => {
         underWay = undefined;
       }));
+  Object.assign(preemptions, {
+    async collect() {
+      for (const [labels] of (await samples())?.bursar_gpus ?? []) preemptions.inc(labels, 0);
+    },
+  });
   for (const [name, description] of Object.entries(GAUGES)) {
     new Gauge({
       name,

@@ -24,7 +24,12 @@ try {
   const students = Array.from({ length: STUDENTS }, (_, index) => `s${index}`);
   await fillPool(admin);
   const jobTypes = { nb: {}, solo: {}, wait: {} };
-  const { jobOf, submit, path } = await openCourse(admin, 'load', { budget: '99999h', teams: { size: 3 }, jobTypes, students });
+  const { jobOf, submit, path } = await openCourse(admin, 'load', {
+    budget: '99999h',
+    teams: { size: 3 },
+    jobTypes,
+    students,
+  });
   await until('the homes are made', async () => (await bursar.sql('select from storage.dirty limit 1')).length === 0);
 
   const headers = { authorization: `Bearer ${admin.token}`, 'content-type': 'application/json' };

@@ -275,7 +275,7 @@ describe('ending', () => {
       await submit('en1', 'wait'),
       await submit('en2', 'wait'),
     ];
-    const [ends, extendedTo] = [inSeconds(3), inSeconds(4)];
+    const [ends, extendedTo] = [inSeconds(4), inSeconds(5)];
     await edit({ ends });
     await admin.put(`${path}/members/en2`, { extendedTo });
 
