@@ -23,7 +23,7 @@ const People = Type.Array(
 
 export const CourseDefinition = Closed({
   tag: Tag,
-  name: Text(200),
+  name: Matching(String.raw`[^\x00-\x1f\x7f-\x9f]{1,200}`, 'one line of up to 200 characters'),
   kind: Type.Optional(Type.Enum(['course', 'project'])),
   term: Type.Optional(Text(64)),
   ends: Type.Optional(Ending),

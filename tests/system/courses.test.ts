@@ -4,6 +4,7 @@ import writeXlsxFile from 'write-excel-file/node';
 import { stringify } from 'yaml';
 import { apiClient } from '../support/api.ts';
 import { startBursar } from '../support/bursar.ts';
+import { docBlocks, placesOf, runBlock } from '../support/doc-blocks.ts';
 import { course, smallSite } from '../support/fixtures.ts';
 import { groupsOf, inDays, logins, membersOf } from '../support/people.ts';
 
@@ -92,6 +93,7 @@ describe('definitions', () => {
     [{ students: ['0'] }, 'students[0] is neither a login'],
     [{ students: ['ada@elsewhere.org'] }, 'students[0] is an address that Bursar does not know'],
     [{ teams: { members: { a: ['ada'], b: ['Ada'] } } }, 'teams.members.b[0] is also in the team a'],
+    [{ name: 'Two\nlines' }, 'name must be one line'],
     [{ ends: '2020-01-01' }, 'ends is in the past'],
     [{ students: ['ada', 'bob'], workspace: { each: '2GB', total: '3GB' } }, '2 workspaces of 2GB need 4GB'],
     [{ students: logins('many', 20_001) }, '20000 people at most'],
@@ -139,9 +141,12 @@ describe('rosters', () => {
     expect(unchanged).toEqual(['qv', 'tia']);
   });
 
-  test('a workbook that unpacks past 100 MB, or is none, is refused', async () => {
-    const bomb = zipSync({ 'xl/sharedStrings.xml': new Uint8Array(100_000_001) }, { level: 1 });
+  test('a workbook that unpacks past 100 MB, is empty or is none, is refused', async () => {
+    const bomb = Buffer.from(zipSync({ 'xl/sharedStrings.xml': new Uint8Array(100_000_001) }, { level: 1 }));
+    // Its header claims a size of one byte.
+    bomb.writeUInt32LE(1, 22);
     expect(await outcome(admin, 'POST', '/v1/courses/sheet/roster', bomb)).toBe('413 too_large');
+    expect(await outcome(admin, 'POST', '/v1/courses/sheet/roster', '')).toBe('400 unreadable_roster');
     const archive = zipSync({ 'notes.txt': strToU8('ada') });
     expect(await outcome(admin, 'POST', '/v1/courses/sheet/roster', archive)).toBe('400 unreadable_roster');
   });
@@ -288,6 +293,12 @@ test("a site edit moves a term's courses, and is refused if it would drop what t
   expect((await admin.get('/v1/courses/termed')).endsAt).toBe(later.to);
 });
 
+test('someone leaves the published groups when their access ends, with no write in between', async () => {
+  await admin.post('/v1/courses', course('lapse', { students: ['lapser'] }));
+  await admin.put('/v1/courses/lapse', course('lapse', { ends: new Date(Date.now() + 1500).toISOString() }));
+  await expect.poll(async () => (await groupsOf(admin))['bursar-users']).not.toContain('lapser');
+});
+
 describe('tokens and the audit log', () => {
   const withToken = ({ token }) => apiClient(bursar.url, token);
 
@@ -326,5 +337,15 @@ describe('tokens and the audit log', () => {
       next: null,
     });
     expect((await admin.get(`/v1/audit?course=logged&until=${since}`)).items).toEqual([]);
+  });
+});
+
+test('the examples in the docs work as written', async () => {
+  const blocks = ['courses.md', 'rosters.md', 'tokens.md'].flatMap((page) => docBlocks(page, 'sh', placesOf(bursar)));
+  await runBlock(blocks.join('\n'), { cwd: bursar.dir });
+  expect((await admin.get('/v1/courses/vision/definition')).teams.members).toEqual({
+    'auto-1': ['bmeier', 'cfrei', 'efischer'],
+    'auto-2': ['akeller'],
+    'team-owls': ['glutz', 'isenn'],
   });
 });

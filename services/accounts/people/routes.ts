@@ -9,7 +9,7 @@ import { commitChange, PEOPLE_SUBJECT, write } from '../changes.ts';
 import { takeNumber } from '../counters.ts';
 import { knownAddresses } from '../identity/addresses.ts';
 import { isAddress, loginInAddress } from '../identity/logins.ts';
-import { groupFile, passwdFile } from '../identity/nss.ts';
+import { groupFile, passwdFile, remembered } from '../identity/nss.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db, Parts } from '../tables.ts';
 import { confirmEnded } from './ended.ts';
@@ -92,7 +92,7 @@ export function peopleHandlers(parts: Parts): Handlers<Operations> {
 
     'POST /internal/ended': ({ body }) => confirmEnded(db, body, new Date()),
 
-    'GET /v1/identity/passwd': () => passwdFile(db, stateDir, new Date()),
-    'GET /v1/identity/group': () => groupFile(db, new Date()),
+    'GET /v1/identity/passwd': remembered(db, (now) => passwdFile(db, stateDir, now)),
+    'GET /v1/identity/group': remembered(db, (now) => groupFile(db, now)),
   };
 }

@@ -13,7 +13,7 @@ import type { Wishes } from '../roll/roll.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db, Parts } from '../tables.ts';
 import { readRoster } from './read.ts';
-import type { Entry, ReadOptions, Roster } from './rows.ts';
+import { type Entry, type ReadOptions, type Roster, unreadable } from './rows.ts';
 import { nameTeams, possibleNames } from './team-names.ts';
 
 type Student = Entry & { login: string };
@@ -69,6 +69,8 @@ export async function prepareRoster(
   { prune, force, ...options }: Omit<ReadOptions, 'hasTeams'> & { prune?: boolean; force?: boolean },
 ): Promise<PreparedRoster> {
   assertLive(course, new Date());
+  // A failed export leaves an empty file. Only someone who insists means it as an empty class.
+  if (bytes.length === 0 && !(prune && force)) throw unreadable('The file is empty.');
   if (options.teamColumn) assertHasTeams(course);
   const roster = await readRoster(bytes, { ...options, hasTeams: course.settings.teams !== undefined });
   const identities = await identify(parts.db, (await loadSite(parts.db)).document, roster.entries.flatMap(cluesIn));
