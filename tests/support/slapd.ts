@@ -11,7 +11,7 @@ export const BASE = 'dc=example,dc=edu';
 export const READER = { dn: `cn=bursar,${BASE}`, password: 'reader-secret' };
 const MANAGER = `cn=manager,${BASE}`;
 
-export const personDn = (login) => `uid=${login},${BASE}`;
+const personDn = (login) => `uid=${login},${BASE}`;
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

@@ -94,6 +94,7 @@ describe('definitions', () => {
     [{ students: ['ada@elsewhere.org'] }, 'students[0] is an address that Bursar does not know'],
     [{ teams: { members: { a: ['ada'], b: ['Ada'] } } }, 'teams.members.b[0] is also in the team a'],
     [{ name: 'Two\nlines' }, 'name must be one line'],
+    [{ teams: { members: { 'auto-999999': ['ada'] } } }, 'auto-999999 is too high'],
     [{ ends: '2020-01-01' }, 'ends is in the past'],
     [{ students: ['ada', 'bob'], workspace: { each: '2GB', total: '3GB' } }, '2 workspaces of 2GB need 4GB'],
     [{ students: logins('many', 20_001) }, '20000 people at most'],
@@ -173,8 +174,11 @@ describe('rosters', () => {
     process.kill(storage, 'SIGSTOP');
     try {
       const add = () => outcome(admin, 'POST', '/v1/courses/big/roster', 'joiner');
-      expect(await Promise.all([add(), add()])).toEqual(['202', '202']);
-      const events = await bursar.sql("select payload from accounts.outbox where destination = 'storage'");
+      const erase = () => outcome(admin, 'DELETE', '/v1/users/only');
+      expect(await Promise.all([add(), add(), erase(), erase()])).toEqual(['202', '202', '202', '202']);
+      const events = await bursar.sql(
+        "select payload from accounts.outbox where destination = 'storage' and subject like 'course:%'",
+      );
       expect(events).toMatchObject([{ payload: { members: [{}], people: [{ login: 'joiner' }], teams: [{}] } }]);
     } finally {
       process.kill(storage, 'SIGCONT');
@@ -336,13 +340,16 @@ describe('tokens and the audit log', () => {
       items: [{ action: 'member.add', course: 'logged', reason: 'late enrolment' }],
       next: null,
     });
+    expect((await admin.get('/v1/audit?course=logged&except=member')).items).toMatchObject([
+      { action: 'course.create' },
+    ]);
     expect((await admin.get(`/v1/audit?course=logged&until=${since}`)).items).toEqual([]);
   });
 });
 
 test('the examples in the docs work as written', async () => {
   const blocks = ['courses.md', 'rosters.md', 'tokens.md'].flatMap((page) => docBlocks(page, 'sh', placesOf(bursar)));
-  await runBlock(blocks.join('\n'), { cwd: bursar.dir });
+  await runBlock(blocks.join('\n'), bursar, { cwd: bursar.dir });
   expect((await admin.get('/v1/courses/vision/definition')).teams.members).toEqual({
     'auto-1': ['bmeier', 'cfrei', 'efischer'],
     'auto-2': ['akeller'],

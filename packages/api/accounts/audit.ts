@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { Closed, Instant, Nullable, Text } from '#policy/fields.ts';
 import { operations, Page, pageQuery } from '../operation.ts';
 
-export const AuditView = Type.Object({
+const AuditView = Type.Object({
   id: Type.String(),
   at: Instant,
   actor: Type.String(),
@@ -25,6 +25,7 @@ export const auditOperations = operations({
       action: Type.Optional(
         Type.String({ maxLength: 100, description: '`course.create`, or `course` for all its verbs.' }),
       ),
+      except: Type.Optional(Type.String({ maxLength: 100, description: 'An action to leave out, in the same form.' })),
       subject: Type.Optional(Text(200)),
       course: Type.Optional(Type.String({ maxLength: 24, description: 'A tag, which means its newest course.' })),
       since: Type.Optional(Instant),

@@ -4,7 +4,7 @@ import { Closed, Instant, Login, Nullable, Text } from '#policy/fields.ts';
 import { dryRun, NoContent, operations, Page, pageQuery, reason } from '../operation.ts';
 import { Logins, MAY_ANSWER_202, MemberRole, PeopleWritten } from './changes.ts';
 
-export const MemberView = Type.Object({
+const MemberView = Type.Object({
   login: Type.String(),
   role: MemberRole,
   team: Nullable(Type.String()),
@@ -14,7 +14,7 @@ export const MemberView = Type.Object({
 });
 export type MemberView = Static<typeof MemberView>;
 
-export const TeamView = Type.Object({
+const TeamView = Type.Object({
   name: Type.String(),
   label: Nullable(Type.String({ description: 'What the roster called it.' })),
   automatic: Type.Boolean(),

@@ -26,7 +26,9 @@ export const PersonView = Type.Object({
 });
 export type PersonView = Static<typeof PersonView>;
 
-const Erased = Type.Object({ pseudonym: Type.String() });
+const Erased = Type.Object({
+  pseudonym: Nullable(Type.String({ description: 'Null for a repeat of an erasure that is still on its way.' })),
+});
 
 const Ids = Type.Array(Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 }), { maxItems: 1000 });
 const PeopleAndCourses = Closed({ personIds: Ids, courseIds: Ids });

@@ -61,12 +61,9 @@ export const tokenOperations = operations({
     response: { 200: Type.Object({ callers: Type.Array(Nullable(CallerView)) }) },
   },
   'POST /internal/callers': {
-    summary: 'Say whose token or uid this is',
+    summary: 'Say whose uid this is',
     allow: 'services',
-    body: Closed({
-      token: Type.Optional(Type.String()),
-      uid: Type.Optional(Type.Integer({ minimum: 0, maximum: 2 ** 32 })),
-    }),
+    body: Closed({ uid: Type.Integer({ minimum: 0, maximum: 2 ** 32 }) }),
     response: { 200: Type.Object({ caller: Nullable(CallerView) }) },
   },
 });

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import Type from 'typebox';
 import type { auditOperations } from '#api/accounts/audit.ts';
 import { Instant } from '#policy/fields.ts';
@@ -9,9 +9,11 @@ import type { Parts } from '../tables.ts';
 
 const Place = Type.Object({ at: Instant, position: Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER }) });
 
+const isAction = (name: string): RawBuilder<boolean> => sql<boolean>`${name} in (action, split_part(action, '.', 1))`;
+
 export const auditHandlers = ({ db }: Parts): Handlers<typeof auditOperations> => ({
   async 'GET /v1/audit'({ query }) {
-    const { actor, action, subject, course, since, until } = query;
+    const { actor, action, except, subject, course, since, until } = query;
     let entries = db
       .selectFrom('audit')
       .leftJoin('course', 'course.id', 'audit.courseId')
@@ -20,7 +22,8 @@ export const auditHandlers = ({ db }: Parts): Handlers<typeof auditOperations> =
       .orderBy('at', 'desc')
       .orderBy('position', 'desc');
     if (actor) entries = entries.where('actor', '=', actor);
-    if (action) entries = entries.where(sql<boolean>`${action} in (action, split_part(action, '.', 1))`);
+    if (action) entries = entries.where(isAction(action));
+    if (except) entries = entries.where(({ not }) => not(isAction(except)));
     if (subject) entries = entries.where('subject', '=', subject);
     if (course) entries = entries.where('courseId', '=', (await loadCourse(db, course.toLowerCase())).id);
     if (since) entries = entries.where('at', '>=', new Date(since));

@@ -4,7 +4,7 @@ import { MAX_PEOPLE } from '#policy/course.ts';
 import type { Course, SiteState } from '#policy/state.ts';
 import { upsertRows } from '#shared/db/rows.ts';
 import type { Origin } from '#shared/http/caller.ts';
-import { forbidden, Problem } from '#shared/problem.ts';
+import { forbidden, invalid, Problem } from '#shared/problem.ts';
 import { commitChange, courseSubject } from '../changes.ts';
 import { takeNumber } from '../counters.ts';
 import { describeSettings, differences } from '../differences.ts';
@@ -13,7 +13,7 @@ import { loadRoll } from '../roll/load.ts';
 import { planRoll, type RollPlan } from '../roll/plan.ts';
 import type { HeldPrune } from '../roll/prune.ts';
 import { describePeople, reportOf } from '../roll/report.ts';
-import type { Wishes } from '../roll/roll.ts';
+import { autoTeamName, MAX_AUTO_TEAM, type Wishes } from '../roll/roll.ts';
 import { rowsFor } from '../roll/rows.ts';
 import { objectionForTa } from '../roll/ta-limits.ts';
 import type { CourseRecord, Db } from '../tables.ts';
@@ -71,6 +71,10 @@ function checkPlan(
   }
   const people = plan.headcount.studentCount + plan.headcount.taCount;
   if (people > MAX_PEOPLE) throw tooManyPeople(people);
+  const { lastAutoTeam } = plan.headcount;
+  if (lastAutoTeam > MAX_AUTO_TEAM) {
+    throw invalid([{ path: autoTeamName(lastAutoTeam), message: 'is too high a number for an automatic team' }]);
+  }
   // Nobody is there to hear a refusal of the directory's list, so its additions go ahead.
   if (plan.heldPrune && wishes?.source !== 'directory') {
     const { reason, wouldRemove } = plan.heldPrune;

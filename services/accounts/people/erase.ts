@@ -2,12 +2,14 @@ import { type RawBuilder, sql } from 'kysely';
 import { isCurrent, type Person } from '#policy/state.ts';
 import type { Origin } from '#shared/http/caller.ts';
 import { Problem } from '#shared/problem.ts';
-import { commitChange, PEOPLE_SUBJECT } from '../changes.ts';
+import { commitChange } from '../changes.ts';
 import { takeNumber } from '../counters.ts';
 import { pseudonymOf } from '../identity/logins.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db } from '../tables.ts';
 import { loadMemberships } from './view.ts';
+
+export const ERASURE_SUBJECT = 'erasure';
 
 /** A home's path holds the login. It cannot become null, which would say that Bursar makes this home. */
 const NO_HOME = '/nonexistent';
@@ -57,7 +59,7 @@ export async function erasePerson(trx: Db, person: Person, origin: Origin, now: 
     erased: true,
   };
   const deed = { action: 'person.erase', subject: pseudonym };
-  await commitChange(trx, { site: await loadSite(trx), people: [erased] }, { origin, subject: PEOPLE_SUBJECT, deed });
+  await commitChange(trx, { site: await loadSite(trx), people: [erased] }, { origin, subject: ERASURE_SUBJECT, deed });
   const addresses = await trx.deleteFrom('address').where('personId', '=', id).returning('address').execute();
   await trx.deleteFrom('token').where('login', '=', login).execute();
   await replaceMentions(

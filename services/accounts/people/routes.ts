@@ -4,7 +4,7 @@ import type { PersonView, peopleOperations } from '#api/accounts/people.ts';
 import type { Person } from '#policy/state.ts';
 import type { Call, Handlers } from '#shared/http/implement.ts';
 import { paginate } from '#shared/http/pages.ts';
-import { notFound } from '#shared/problem.ts';
+import { notFound, type Problem } from '#shared/problem.ts';
 import { commitChange, PEOPLE_SUBJECT, write } from '../changes.ts';
 import { takeNumber } from '../counters.ts';
 import { knownAddresses } from '../identity/addresses.ts';
@@ -13,20 +13,20 @@ import { groupFile, passwdFile, remembered } from '../identity/nss.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db, Parts } from '../tables.ts';
 import { confirmEnded } from './ended.ts';
-import { erasePerson } from './erase.ts';
+import { ERASURE_SUBJECT, erasePerson } from './erase.ts';
 import { viewsOf } from './view.ts';
 
 type Operations = typeof peopleOperations;
 type SuspensionCall = Call<'{login}', Operations['PUT /v1/users/{login}/suspension']>;
 
+const findPerson = (db: Db, login: string): Promise<Person | undefined> =>
+  db.selectFrom('person').selectAll().where('login', '=', login).where('erased', '=', false).executeTakeFirst();
+
+const unknownPerson = (login: string): Problem => notFound(`${login} is in no course, and has not been in one.`);
+
 async function loadPerson(db: Db, login: string): Promise<Person> {
-  const person = await db
-    .selectFrom('person')
-    .selectAll()
-    .where('login', '=', login)
-    .where('erased', '=', false)
-    .executeTakeFirst();
-  if (!person) throw notFound(`${login} is in no course, and has not been in one.`);
+  const person = await findPerson(db, login);
+  if (!person) throw unknownPerson(login);
   return person;
 }
 
@@ -84,11 +84,16 @@ export function peopleHandlers(parts: Parts): Handlers<Operations> {
     'PUT /v1/users/{login}/suspension': setSuspended(true),
     'DELETE /v1/users/{login}/suspension': setSuspended(false),
 
-    'DELETE /v1/users/{login}': (call) =>
-      write(parts, call, async (trx, now) => ({
-        answer: { pseudonym: await erasePerson(trx, await loadPerson(trx, call.params.login), call.origin, now) },
-        subject: PEOPLE_SUBJECT,
-      })),
+    async 'DELETE /v1/users/{login}'(call) {
+      const { login } = call.params;
+      const pseudonym = await write(parts, call, async (trx, now) => {
+        const person = await findPerson(trx, login);
+        return { answer: person && (await erasePerson(trx, person, call.origin, now)), subject: ERASURE_SUBJECT };
+      });
+      // Nothing tells a repeat from a stranger, so neither is answered 404 while an erasure is on its way.
+      if (!pseudonym && call.reply.statusCode !== 202) throw unknownPerson(login);
+      return { pseudonym: pseudonym ?? null };
+    },
 
     'POST /internal/ended': ({ body }) => confirmEnded(db, body, new Date()),
 

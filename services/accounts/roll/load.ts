@@ -5,7 +5,7 @@ import { isAnyOf } from '#shared/db/rows.ts';
 import type { Db, Headcount } from '../tables.ts';
 import type { Roll, Seat, Wishes } from './roll.ts';
 
-export type StoredTeam = Team & { size: number; label: string | null };
+type StoredTeam = Team & { size: number; label: string | null };
 
 /** A roll, and the rows that it was made from. */
 export interface LoadedRoll {

@@ -50,6 +50,9 @@ export interface Wishes {
   mayHaveRun?: (login: string) => boolean;
 }
 
+/** Far enough below a seventh digit, which `autoTeamNumber` would not recognise. */
+export const MAX_AUTO_TEAM = 900_000;
+
 export const autoTeamName = (number: number): string => `auto-${number}`;
 
 /** The name tells an automatic team, so that it stays one in a course that is exported and posted again. */

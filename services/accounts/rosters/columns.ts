@@ -15,7 +15,7 @@ const HEADERS = {
   availability: ['availability', 'verfügbarkeit'],
 };
 
-export type Columns = Partial<Record<keyof typeof HEADERS, number>>;
+type Columns = Partial<Record<keyof typeof HEADERS, number>>;
 
 export interface Header {
   row: Row;

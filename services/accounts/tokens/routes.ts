@@ -68,8 +68,5 @@ export const tokenHandlers = ({ db }: BackendParts<Tables>): Handlers<typeof tok
 
   'POST /internal/token-callers': async ({ body }) => ({ callers: await callersByToken(db, body.tokens, new Date()) }),
 
-  async 'POST /internal/callers'({ body: { token, uid } }) {
-    if (token !== undefined) return { caller: (await callersByToken(db, [token], new Date()))[0] ?? null };
-    return { caller: uid === undefined ? null : await callerByUid(db, uid, new Date()) };
-  },
+  'POST /internal/callers': async ({ body }) => ({ caller: await callerByUid(db, body.uid, new Date()) }),
 });
