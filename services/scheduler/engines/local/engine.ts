@@ -66,7 +66,7 @@ export async function startLocalEngine(context: Context): Promise<Engine> {
     const { starts, preemptions, promises } = pace.run(() => plan(queue.snapshot(nowMs)));
     queue.promises = promises;
     if (preemptions.length > 0) await serially((trx) => requestPreemptions(trx, preemptions));
-    const putOff = await runner.start(starts, policy);
+    const putOff = await runner.start(starts, policy, queue.revision);
     for (const { jobId } of starts) queue.handOver(jobId, nowMs);
     for (const { jobId, reason } of putOff) queue.handOver(jobId, nowMs, reason);
   }

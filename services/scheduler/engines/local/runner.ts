@@ -100,7 +100,7 @@ export class Runner {
   }
 
   /** A process starts only after its run has committed, so no run can happen unrecorded or twice. */
-  async start(starts: Plan['starts'], policy: Policy): Promise<PutOff[]> {
+  async start(starts: Plan['starts'], policy: Policy, seenRevision?: number): Promise<PutOff[]> {
     const surroundings = await this.#surroundingsFor(policy.site);
     if (starts.length === 0) return [];
     if (this.#unclaimed?.size)
@@ -111,7 +111,7 @@ export class Runner {
     const runs = ready.map(({ jobId, place }) => ({ jobId, run: { ...place, startedAtMs: now.getTime() } }));
     const prepared = indexBy(ready, ({ jobId }) => jobId);
 
-    for (const job of await serially((trx) => startRuns(trx, runs, now))) {
+    for (const job of await serially((trx) => startRuns(trx, runs, now, { seenRevision }))) {
       const start = mustGet(prepared, job.id);
       if (!this.#launcher.start(this.#launchOf(job, start, surroundings), surroundings.host.means)) this.#onExit();
       const { requestId } = start.submission;
