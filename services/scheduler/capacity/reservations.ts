@@ -8,7 +8,7 @@ import type {
   reservationOperations,
 } from '#api/scheduler/reservations.ts';
 import { type Account, accountSpellings, accountsOf } from '#policy/accounts.ts';
-import { given, ifGiven } from '#policy/fields.ts';
+import { ifGiven } from '#policy/fields.ts';
 import { formatLocal } from '#policy/local-time.ts';
 import { toSeconds } from '#policy/quantities.ts';
 import type { Site } from '#policy/site.ts';
@@ -21,9 +21,7 @@ import type { Handlers } from '#shared/http/implement.ts';
 import { paginate } from '#shared/http/pages.ts';
 import { invalid, notFound } from '#shared/problem.ts';
 import { isRefusal, refusalProblem } from '../admission/refusal.ts';
-import { resolveResources } from '../admission/resources.ts';
 import type { Context } from '../context.ts';
-import { modelsFor } from '../planning/fit.ts';
 import type { Db } from '../tables.ts';
 import { sessionsOf, type When } from './calendar.ts';
 import { chartOf, checkWindow, placeSeats } from './clashes.ts';
@@ -31,6 +29,7 @@ import { covers, seatsIn } from './seating.ts';
 import { currentSite } from './site.ts';
 import { type Capacity, loadCapacity } from './store.ts';
 import { type Booking, isReservation, type Reservation, type Seating } from './tables.ts';
+import { usualJob } from './usual-job.ts';
 
 type Kind = 'reservation' | 'maintenance';
 
@@ -49,13 +48,12 @@ async function findAccount(db: Db, site: Site, name: string, now: Date): Promise
 }
 
 function seatingFor(request: ReservationRequest, course: Course, account: Account): Seating {
-  // A seat is the job that a student gets by stating nothing, even where jobs themselves must state their needs.
-  const resources = resolveResources(given({ gpuModel: request.gpuModel }), { ...account, mustState: [] });
-  if (isRefusal(resources)) throw refusalProblem(resources);
+  const usual = usualJob(account, request.gpuModel);
+  if (isRefusal(usual)) throw refusalProblem(usual);
   return {
     ...{ courseId: course.id, jobType: account.jobType, seats: request.seats, placed: [] },
-    seat: { cpus: resources.cpus, memoryBytes: resources.memoryBytes, gpus: resources.gpus },
-    gpuModels: modelsFor(resources.gpuModel, account.gpuModels),
+    seat: usual.demand,
+    gpuModels: usual.gpuModels,
     maxRuntimeSeconds: ifGiven(request.maxRuntime, toSeconds) ?? null,
   };
 }

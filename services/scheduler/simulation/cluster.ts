@@ -5,57 +5,54 @@ import { Heap } from '../planning/heap.ts';
 import { plan } from '../planning/plan.ts';
 import type { Plan, QueuedJob, RunningJob } from '../planning/snapshot.ts';
 
-/** A job with what only the simulator knows about it. */
+const NO_NODES = new Set<string>();
+const NO_HOLDS = new Map<string, never>();
+
+/** A job, with what only the simulator knows about it, and what has become of it so far. */
 export interface SimulatedJob {
   job: QueuedJob;
   runtimeMs: number;
-  /** A job that has not started after this long is withdrawn. */
-  patienceMs?: number;
-}
-
-export interface Outcome extends SimulatedJob {
-  /** Until its first start, or until it was withdrawn. Infinity if the simulation ended first. */
+  /** Until its first start, and Infinity before that. */
   waitMs: number;
-  /** Whether it ever waited for anything but a preempted job to stop. */
+  /** Whether it had to wait for anything but a preempted job to stop. */
   hasQueued: boolean;
   /** How long its preempted runs had run. */
   preemptedMs: number;
+  onEnd: (nowMs: number) => void;
 }
 
-export interface SimulationOptions {
-  /** Arrivals and ends move to the nearest multiple of this, so that a crowd of them shares one pass. */
-  stepMs?: number;
-  untilMs?: number;
-}
-
-/** The pools on a simulated clock: arrivals and ends are events, and production's `plan` answers each of them. */
-class SimulatedCluster {
-  readonly outcomes = new Map<string, Outcome>();
+/** Pools on a simulated clock: arrivals and ends are events, and production's `plan` answers each of them. */
+export class SimulatedCluster {
+  /** How long all preempted runs had run. */
+  preemptedMs = 0;
   readonly #pools: readonly Pool[];
   readonly #stepMs: number;
   readonly #events = new Heap<{ atMs: number; happen: () => void }>((a, b) => a.atMs - b.atMs);
+  readonly #unfinished = new Map<string, SimulatedJob>();
   readonly #waiting = new Backlog();
   readonly #running = new Map<string, RunningJob>();
   #promises: Plan['promises'] = new Map();
-  #newcomers: Outcome[] = [];
-  #nowMs = -Infinity;
+  #newcomers: SimulatedJob[] = [];
+  #nowMs = 0;
 
-  constructor(pools: readonly Pool[], stepMs: number) {
+  /** Arrivals and ends move to the nearest multiple of `stepMs`, so that a crowd of them shares one pass. */
+  constructor(pools: readonly Pool[], stepMs = 1) {
     this.#pools = pools;
     this.#stepMs = stepMs;
   }
 
-  submit(simulated: SimulatedJob): void {
-    const job = { ...simulated.job, submittedAtMs: this.#onStep(simulated.job.submittedAtMs) };
-    const outcome = { ...simulated, job, waitMs: Infinity, hasQueued: true, preemptedMs: 0 };
-    this.outcomes.set(job.id, outcome);
+  submit(asked: QueuedJob, runtimeMs: number, onEnd: SimulatedJob['onEnd'] = () => {}): SimulatedJob {
+    const job = { ...asked, submittedAtMs: Math.max(this.#nowMs, this.#onStep(asked.submittedAtMs)) };
+    const simulated = { job, runtimeMs, waitMs: Infinity, hasQueued: true, preemptedMs: 0, onEnd };
     this.#at(job.submittedAtMs, () => {
+      this.#unfinished.set(job.id, simulated);
       this.#waiting.add(job);
-      this.#newcomers.push(outcome);
+      this.#newcomers.push(simulated);
     });
+    return simulated;
   }
 
-  run(untilMs: number): void {
+  runUntil(untilMs: number): void {
     const events = this.#events;
     while (events.first && events.first.atMs <= untilMs) {
       this.#nowMs = events.first.atMs;
@@ -77,44 +74,36 @@ class SimulatedCluster {
     this.#promises = promises;
     for (const start of starts) this.#start(start);
     for (const { victimId, forJobId } of preemptions) this.#preempt(mustGet(this.#running, victimId), forJobId);
-    for (const outcome of this.#newcomers) {
-      outcome.hasQueued = outcome.waitMs > 0 && !promises.has(outcome.job.id);
-      if (outcome.hasQueued && outcome.patienceMs) this.#withdrawAfter(outcome, outcome.patienceMs);
-    }
+    for (const newcomer of this.#newcomers) newcomer.hasQueued = newcomer.waitMs > 0 && !promises.has(newcomer.job.id);
     this.#newcomers = [];
   }
 
   #start({ jobId, node, gpuSlots }: Plan['starts'][number]): void {
-    const outcome = mustGet(this.outcomes, jobId);
-    const { job, runtimeMs, preemptedMs } = outcome;
+    const simulated = mustGet(this.#unfinished, jobId);
+    const { job, runtimeMs, preemptedMs } = simulated;
     const run = { job, node, gpuSlots, startedAtMs: this.#nowMs, isStopping: false, yieldsTo: null };
     this.#waiting.remove(jobId);
     this.#running.set(jobId, run);
-    outcome.waitMs = Math.min(outcome.waitMs, this.#nowMs - job.submittedAtMs);
+    simulated.waitMs = Math.min(simulated.waitMs, this.#nowMs - job.submittedAtMs);
     // A preempted job is taken to have checkpointed.
-    this.#at(this.#onStep(this.#nowMs + Math.max(0, runtimeMs - preemptedMs)), () => {
+    this.#at(this.#onStep(this.#nowMs + runtimeMs - preemptedMs), () => {
       if (run.isStopping) return;
       this.#running.delete(jobId);
+      this.#unfinished.delete(jobId);
       this.#waiting.served(run);
+      simulated.onEnd(this.#nowMs);
     });
   }
 
   #preempt(run: RunningJob, forJobId: string): void {
-    const { job } = run;
+    const { job, startedAtMs } = run;
     run.isStopping = true;
     run.yieldsTo = forJobId;
-    mustGet(this.outcomes, job.id).preemptedMs += this.#nowMs - run.startedAtMs;
+    mustGet(this.#unfinished, job.id).preemptedMs += this.#nowMs - startedAtMs;
+    this.preemptedMs += this.#nowMs - startedAtMs;
     this.#at(this.#nowMs + job.graceMs, () => {
       this.#running.delete(job.id);
       this.#waiting.add(job);
-    });
-  }
-
-  #withdrawAfter(outcome: Outcome, patienceMs: number): void {
-    this.#at(this.#onStep(this.#nowMs + patienceMs), () => {
-      if (outcome.waitMs < Infinity) return;
-      outcome.waitMs = patienceMs;
-      this.#waiting.remove(outcome.job.id);
     });
   }
 
@@ -125,19 +114,4 @@ class SimulatedCluster {
   #at(atMs: number, happen: () => void): void {
     this.#events.push({ atMs: Math.max(atMs, this.#nowMs), happen });
   }
-}
-
-const NO_NODES = new Set<string>();
-const NO_HOLDS = new Map<string, never>();
-
-/** Runs jobs through the pools, and returns what became of each, in the same order. */
-export function simulate(
-  pools: readonly Pool[],
-  jobs: readonly SimulatedJob[],
-  { stepMs = 1, untilMs = Infinity }: SimulationOptions = {},
-): Outcome[] {
-  const cluster = new SimulatedCluster(pools, stepMs);
-  for (const job of jobs) cluster.submit(job);
-  cluster.run(untilMs);
-  return [...cluster.outcomes.values()];
 }

@@ -1,7 +1,8 @@
 import type { Pool } from '#policy/site/pools.ts';
 import { sum } from '#shared/collections.ts';
 import { capacityOf } from '../planning/fit.ts';
-import { type SimulatedJob, simulate } from './cluster.ts';
+import type { QueuedJob } from '../planning/snapshot.ts';
+import { SimulatedCluster } from './cluster.ts';
 import type { TraceJob } from './trace.ts';
 
 /** Bounded slowdown counts a shorter run as this long, so that trivial jobs do not swamp the mean. */
@@ -30,22 +31,18 @@ function checkFit(jobs: readonly TraceJob[], { name, nodes, perUser }: Pool): vo
   throw new Error(`line ${job.line} asks for ${job.processors} processors, but ${limit}.`);
 }
 
-const simulated = (job: TraceJob, index: number, pool: Pool): SimulatedJob => ({
-  runtimeMs: Math.round(job.runSeconds * 1000),
-  job: {
-    ...{ id: String(index), number: index, task: 0, personId: job.userId, teamId: null, courseId: 0 },
-    ...{ pool: pool.name, priority: 'batch', cpus: job.processors, memoryBytes: 0, gpus: 0, gpuModels: null },
-    ...{ limitMs: job.limitSeconds * 1000, graceMs: 0, submittedAtMs: job.submitSeconds * 1000, perUser: pool.perUser },
-  },
+const queued = (job: TraceJob, index: number, pool: Pool): QueuedJob => ({
+  ...{ id: String(index), number: index, task: 0, personId: job.userId, teamId: null, courseId: 0 },
+  ...{ pool: pool.name, priority: 'batch', cpus: job.processors, memoryBytes: 0, gpus: 0, gpuModels: null },
+  ...{ limitMs: job.limitSeconds * 1000, graceMs: 0, submittedAtMs: job.submitSeconds * 1000, perUser: pool.perUser },
 });
 
 /** Replays a trace's jobs, in order of submission, on a pool. Processors are cores. */
 export function replay(jobs: readonly TraceJob[], pool: Pool): Figures {
   checkFit(jobs, pool);
-  const outcomes = simulate(
-    [pool],
-    jobs.map((job, index) => simulated(job, index, pool)),
-  );
+  const cluster = new SimulatedCluster([pool]);
+  const outcomes = jobs.map((job, index) => cluster.submit(queued(job, index, pool), job.runSeconds * 1000));
+  cluster.runUntil(Infinity);
 
   const lastEndMs = largest(outcomes.map(({ job, waitMs, runtimeMs }) => job.submittedAtMs + waitMs + runtimeMs));
   const spanMs = lastEndMs - (outcomes[0]?.job.submittedAtMs ?? 0);
