@@ -46,7 +46,11 @@ export function outletsOf(accounts: Account[]): Outlet[] {
     if (isRefusal(usual)) return [];
     const { nodes, overcommit } = account.pool;
     const suitable = nodes.filter((node) => suits(node, usual.demand, usual.gpuModels));
-    return { ...usual, account, seats: sum(suitable, (node) => timesItFits(usual.demand, capacityOf(node, overcommit))) };
+    return {
+      ...usual,
+      account,
+      seats: sum(suitable, (node) => timesItFits(usual.demand, capacityOf(node, overcommit))),
+    };
   });
 }
 
@@ -79,7 +83,8 @@ export function plannedClass(definition: CourseDefinition, site: Site, now: Date
   if (students === 0) errors.push({ path: 'expected.students', message: 'is required while no students are listed' });
   for (const account of accounts) {
     const usual = usualJob(account);
-    if (isRefusal(usual)) errors.push({ path: `jobTypes.${account.jobType}`, message: `cannot run: ${usual.detail.replace(/\.$/, '')}` });
+    if (isRefusal(usual))
+      errors.push({ path: `jobTypes.${account.jobType}`, message: `cannot run: ${usual.detail.replace(/\.$/, '')}` });
   }
   if (errors.length > 0) throw invalid(errors);
 
@@ -96,7 +101,9 @@ export function plannedClass(definition: CourseDefinition, site: Site, now: Date
 /** The notebook type and the batch type with the fewest seats: the ones on which a crowd would show first. */
 export function scarcestOutlets({ outlets }: Class): Outlet[] {
   const scarcestFirst = outlets.toSorted((a, b) => a.seats - b.seats);
-  return ['interactive', 'batch'].flatMap((kind) => scarcestFirst.find(({ account }) => account.priority === kind) ?? []);
+  return ['interactive', 'batch'].flatMap(
+    (kind) => scarcestFirst.find(({ account }) => account.priority === kind) ?? [],
+  );
 }
 
 export const concurrencyOf = ({ settings }: Class): number => settings.expected?.concurrency ?? DEFAULT_CONCURRENCY;
@@ -104,12 +111,13 @@ export const concurrencyOf = ({ settings }: Class): number => settings.expected?
 export function loadOf(course: Class): CourseLoad {
   const { id: courseId, settings, holders, weeks } = course;
   const outlets = scarcestOutlets(course);
-  const peakShareOf = (outlet: Outlet): number => concurrencyOf(course) * (outlet === outlets[0] ? 1 : BATCH_PER_NOTEBOOK);
+  const peakShareOf = (outlet: Outlet): number =>
+    concurrencyOf(course) * (outlet === outlets[0] ? 1 : BATCH_PER_NOTEBOOK);
 
   const activities = outlets.map((outlet): Activity => {
     const { account, demand, gpuModels } = outlet;
     const onSameBudget = outlets.filter((other) => other.account.pot === account.pot);
-    const peakSpend = sum(onSameBudget, (other) => peakShareOf(other) * rateOf({ ...other.demand, nodes: 1 }));
+    const peakSpend = sum(onSameBudget, (other) => peakShareOf(other) * rateOf(other.demand));
     const budgetPerSecond = baseSeconds(settings, account.pot, false) / (Math.max(1, weeks) * HOURS_IN.ordinary * 3600);
     const limitSeconds = account.priority === 'interactive' ? account.defaults.timeLimitSeconds : undefined;
     return {

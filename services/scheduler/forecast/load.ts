@@ -27,7 +27,10 @@ export async function loadOthers(
     .where(({ eb, or }) => or([eb('endsAt', 'is', null), eb('endsAt', '>', now)]))
     .orderBy('id')
     .execute();
-  const isLive = isAnyOf('courseId', courses.map(({ id }) => id));
+  const isLive = isAnyOf(
+    'courseId',
+    courses.map(({ id }) => id),
+  );
   const members = db.selectFrom('member').where(isLive).where('leftAt', 'is', null);
   const [headcounts, { people }, spending] = await Promise.all([
     members

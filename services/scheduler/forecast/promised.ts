@@ -4,7 +4,7 @@ import { ifGiven } from '#policy/fields.ts';
 import { toBytes, toSeconds } from '#policy/quantities.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { distinct, groupBy, sum } from '#shared/collections.ts';
-import { finiteOrNull, rateOf } from '../ledger/balance.ts';
+import { rateOf } from '../ledger/balance.ts';
 import type { Class } from './course.ts';
 import type { RunningClass } from './load.ts';
 
@@ -25,14 +25,14 @@ function grantedIn({ settings, holders, tas }: Class, pot: string): number {
 /** Hours promised against hours that exist, on each pool that the course uses. */
 export function promisedHours(course: Class, others: RunningClass[]): ForecastView['hours'] {
   return [...groupBy(course.outlets, ({ account }) => account.pool.name)].map(([pool, outlets]) => {
-    const promised = finiteOrNull(sum(potsOn(course, pool), (pot) => grantedIn(course, pot)));
+    const promised = sum(potsOn(course, pool), (pot) => grantedIn(course, pot));
     const unspent = others.flatMap((other) =>
       potsOn(other, pool).map((pot) => Math.max(0, grantedIn(other, pot) - (other.usedSeconds.get(pot) ?? 0))),
     );
-    const perSecond = Math.max(...outlets.map(({ seats, demand }) => seats * rateOf({ ...demand, nodes: 1 })));
+    const perSecond = Math.max(...outlets.map(({ seats, demand }) => seats * rateOf(demand)));
     return {
       pool,
-      promisedSeconds: promised && safe(promised),
+      promisedSeconds: Number.isFinite(promised) ? safe(promised) : null,
       promisedToOthersSeconds: safe(sum(unspent.filter(Number.isFinite), (seconds) => seconds)),
       existingSeconds: safe(perSecond * course.weeks * WEEK_SECONDS),
     };
@@ -41,7 +41,8 @@ export function promisedHours(course: Class, others: RunningClass[]): ForecastVi
 
 function sharedAreas({ settings: { workspace, folder }, holders }: Class): number {
   const limits = [ifGiven(workspace?.each, (each) => holders * toBytes(each)), ifGiven(workspace?.total, toBytes)];
-  return (finiteOrNull(Math.min(...limits.map((limit) => limit ?? Infinity))) ?? 0) + bytes(folder?.quota);
+  const given = limits.filter((limit) => limit !== undefined);
+  return (given.length > 0 ? Math.min(...given) : 0) + bytes(folder?.quota);
 }
 
 /** The sum of the quotas, for the course and for all others. An area without a quota promises nothing. */

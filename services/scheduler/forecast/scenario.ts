@@ -75,7 +75,11 @@ function quantileSeconds(sortedMs: number[], quantile: number): number {
 }
 
 /** Simulates the course at a steady level of work. A small site is simulated for longer, for figures as steady. */
-export function runScenario({ pools, course, others, seed }: Setting, scenario: Scenario, hours?: number): ScenarioView {
+export function runScenario(
+  { pools, course, others, seed }: Setting,
+  scenario: Scenario,
+  hours?: number,
+): ScenarioView {
   const crowds = [...crowdsOf(course, scenario), ...others.flatMap((other) => crowdsOf(other, 'ordinary'))];
   const jobsAtOnce = sum(crowds, ({ size, share }) => size * share);
   const affordableHours = Math.min(MAX_HOURS_SIMULATED, Math.max(HOURS_IN.deadline, JOB_HOURS_SIMULATED / jobsAtOnce));
@@ -91,7 +95,8 @@ export function runScenario({ pools, course, others, seed }: Setting, scenario: 
 
   const sample = watched.filter(({ job }) => job.submittedAtMs > WARM_UP_MS);
   const isAnyWaiting = (): boolean => sample.some(({ waitMs }) => waitMs === Infinity);
-  for (let ms = endMs; ms < endMs + LONGEST_WAIT_MS && isAnyWaiting(); ms += HOUR_MS / 4) cluster.runUntil(ms + HOUR_MS / 4);
+  for (let ms = endMs; ms < endMs + LONGEST_WAIT_MS && isAnyWaiting(); ms += HOUR_MS / 4)
+    cluster.runUntil(ms + HOUR_MS / 4);
 
   const waitsMs = sample.map(({ waitMs }) => Math.min(waitMs, LONGEST_WAIT_MS)).sort((a, b) => a - b);
   return {

@@ -18,7 +18,8 @@ export function forecastWaits(question: Question): Answer {
     nights.set(holders, night);
     return night;
   }
-  const meetsTarget = (size: number): boolean => nightWith(Math.ceil(students / size)).p95WaitSeconds <= targetWaitSeconds;
+  const meetsTarget = (size: number): boolean =>
+    nightWith(Math.ceil(students / size)).p95WaitSeconds <= targetWaitSeconds;
 
   const beyond = Math.min(students, LARGEST_TEAM) + 1;
   let [tooSmall, enough] = [0, beyond];

@@ -58,9 +58,10 @@ function explainPool(floor: Floor, pool: Pool, waits: Map<string, Wait>): void {
     ['batch', inBatchOrder(floor, pool, waiting.lanes(pool.name, 'batch'))],
   ] as const;
 
+  const outlook = new Outlook(floor, pool.name);
   let position = 0;
   for (const [priority, turns] of queues) {
-    const outlook = new Outlook(floor, pool.name, priority);
+    if (priority === 'batch') outlook.countBatchJobs();
     const reasons = new Map<string, string>();
     for (const { job, lane } of turns) {
       const node = floor.promises.get(job.id);

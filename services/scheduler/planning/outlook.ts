@@ -1,4 +1,3 @@
-import type { Priority } from '#policy/site/job-types.ts';
 import type { Demand } from './fit.ts';
 import { couldRun, type Floor } from './floor.ts';
 import { hasTotals } from './limits.ts';
@@ -33,7 +32,7 @@ class Timeline {
       cpus += leaving.job.cpus;
       memoryBytes += leaving.job.memoryBytes;
       gpus += leaving.job.gpus;
-      atMs = leaving.untilMs;
+      atMs = Math.max(atMs, leaving.untilMs);
     }
     return atMs;
   }
@@ -69,19 +68,22 @@ function pastHolds(room: Room, job: QueuedJob, fromMs: number): number {
 
 /** Estimates starts by playing one queue forward in its order, as if every job ran to its limit. */
 export class Outlook {
+  readonly #floor: Floor;
   readonly #nowMs: number;
   readonly #nodes: { room: Room; timeline: Timeline }[];
   readonly #people = new Map<number, Timeline>();
   /** Who has a team's turn last, from when, and until when. */
   readonly #teams = new Map<number, { personId: number; fromMs: number; untilMs: number }>();
 
-  constructor(floor: Floor, pool: string, priority: Priority) {
+  /** It starts out for notebooks, which do not wait for batch jobs. */
+  constructor(floor: Floor, pool: string) {
     const { nowMs } = floor;
+    this.#floor = floor;
     this.#nowMs = nowMs;
     this.#nodes = floor.roomsOf(pool).map((room) => {
       const timeline = new Timeline(nowMs);
       for (const { job, untilMs } of room.stays) {
-        if (priority === 'batch' || job.priority === 'interactive') timeline.add(job, nowMs, untilMs);
+        if (job.priority === 'interactive') timeline.add(job, nowMs, untilMs);
       }
       return { room, timeline };
     });
@@ -90,13 +92,22 @@ export class Outlook {
     }
   }
 
+  /** Call it after the last notebook. */
+  countBatchJobs(): void {
+    for (const { room, timeline } of this.#nodes) {
+      for (const { job, untilMs } of room.stays) if (job.priority === 'batch') timeline.add(job, this.#nowMs, untilMs);
+    }
+  }
+
   /** Null if no node in service could ever run the job. */
   startOfNext(job: QueuedJob): number | null {
     const allowedMs = this.#allowedMs(job);
+    const allowedNodes = this.#floor.limits.nodesAllowed(job);
     let best: Timeline | undefined;
     let [startMs, roomMs] = [Infinity, Infinity];
     for (const { room, timeline } of this.#nodes) {
-      if (timeline.clockMs >= startMs || !couldRun(room.node, job)) continue;
+      if (timeline.clockMs >= startMs || !couldRun(room.node, job) || allowedNodes?.has(room.node.name) === false)
+        continue;
       const fitsMs = timeline.earliestMs(job, room.capacity);
       const fromMs = Math.max(fitsMs, allowedMs);
       const atMs = room.holds.length > 0 && fromMs < startMs ? pastHolds(room, job, fromMs) : fromMs;

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { Pool } from '#policy/site/pools.ts';
 import { readSite } from '#policy/site.ts';
 import { readSiteFile } from '#shared/documents/site-file.ts';
+import { decodeText } from '#shared/documents/text.ts';
 import { errorMessage, misconfigured } from '#shared/problem.ts';
 import { replay } from './replay.ts';
 import { readTrace } from './trace.ts';
@@ -16,7 +17,7 @@ export interface SimulateOptions {
 export async function simulateCommand(options: SimulateOptions): Promise<void> {
   const [pool] = readSite(await readSiteFile(options.site)).pools.values();
   try {
-    const { jobs, neverRan } = readTrace(await readFile(options.trace, 'utf8'));
+    const { jobs, neverRan } = readTrace(decodeText(await readFile(options.trace)));
     const figures = replay(jobs, pool as Pool);
     if (neverRan.length > 0) {
       console.error(`Jobs left out because they never ran: ${neverRan.length}, the first on line ${neverRan[0]}.`);

@@ -66,7 +66,7 @@ function readJob(text: string, line: number): TraceJob | undefined {
 /** Throws for the first line that is not a job, a comment or empty. */
 export function readTrace(text: string): Trace {
   const trace: Trace = { jobs: [], neverRan: [] };
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+  for (const [index, line] of text.split('\n').entries()) {
     const content = line.replace(/;.*/s, '').trim();
     if (content === '') continue;
     const job = readJob(content, index + 1);
