@@ -1,5 +1,6 @@
 import { groupBy } from '#shared/collections.ts';
 import { Backlog } from './backlog.ts';
+import { uniform } from './snapshot.ts';
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const NOW = 100 * DAY;
@@ -22,7 +23,7 @@ export const pool = (nodes, changes = {}) => ({
 let made = 0;
 
 /** Jobs arrive in the order in which they are made, and each has an owner of its own unless one is given. */
-export const batch = (id, { age = 0, ...changes } = {}) => ({
+export const batch = (id, { age = 0, ...changes } = {}) => uniform({
   ...{ id, number: ++made, task: 0, personId: 1_000_000 + made, teamId: null, courseId: 1, pool: 'gpu' },
   ...{ priority: 'batch', cpus: 1, memoryBytes: GB, gpus: 1, gpuModels: null, perUser: {} },
   ...{ limitMs: HOUR, graceMs: 10 * SECOND, submittedAtMs: NOW - age },
@@ -32,7 +33,7 @@ export const batch = (id, { age = 0, ...changes } = {}) => ({
 export const notebook = (id, changes = {}) => batch(id, { priority: 'interactive', ...changes });
 
 export const running = (job, on, { since = MINUTE, ...changes } = {}) => ({
-  job: { ...job, submittedAtMs: Math.min(job.submittedAtMs, NOW - since) },
+  job: uniform({ ...job, submittedAtMs: Math.min(job.submittedAtMs, NOW - since) }),
   ...{ node: on, gpuSlots: [], startedAtMs: NOW - since, isStopping: false, yieldsTo: null },
   ...changes,
 });

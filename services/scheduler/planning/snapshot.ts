@@ -71,6 +71,13 @@ export interface Wait {
   expectedStartMs: number | null;
 }
 
+/** A job put together by spreading gets a hidden class of its own, which makes a pass several times slower. */
+export function uniform(job: QueuedJob): QueuedJob {
+  const { id, number, task, personId, teamId, courseId, pool, priority, cpus, memoryBytes, gpus } = job;
+  const { gpuModels, limitMs, graceMs, submittedAtMs, perUser } = job;
+  return { id, number, task, personId, teamId, courseId, pool, priority, cpus, memoryBytes, gpus, gpuModels, limitMs, graceMs, submittedAtMs, perUser };
+}
+
 export const byArrival = (a: QueuedJob, b: QueuedJob): number => a.number - b.number || a.task - b.task;
 
 /** A run past its limit is being ended, but has not ended yet. */

@@ -3,7 +3,7 @@ import { mustGet } from '#shared/collections.ts';
 import { Backlog } from '../planning/backlog.ts';
 import { Heap } from '../planning/heap.ts';
 import { plan } from '../planning/plan.ts';
-import type { Plan, QueuedJob, RunningJob } from '../planning/snapshot.ts';
+import { type Plan, type QueuedJob, type RunningJob, uniform } from '../planning/snapshot.ts';
 
 const NO_NODES = new Set<string>();
 const NO_HOLDS = new Map<string, never>();
@@ -42,7 +42,7 @@ export class SimulatedCluster {
   }
 
   submit(asked: QueuedJob, runtimeMs: number, onEnd: SimulatedJob['onEnd'] = () => {}): SimulatedJob {
-    const job = { ...asked, submittedAtMs: Math.max(this.#nowMs, this.#onStep(asked.submittedAtMs)) };
+    const job = uniform({ ...asked, submittedAtMs: Math.max(this.#nowMs, this.#onStep(asked.submittedAtMs)) });
     const simulated = { job, runtimeMs, waitMs: Infinity, hasQueued: true, preemptedMs: 0, onEnd };
     this.#at(job.submittedAtMs, () => {
       this.#unfinished.set(job.id, simulated);
