@@ -51,14 +51,12 @@ function mixed(id) {
 
 const queue = Array.from({ length: WAITING }, (_, n) => mixed(String(n)));
 const busy = (count) =>
-  gpus
-    .slice(0, count)
-    .map(({ name, slot }) =>
-      running(batch(`${name}.${slot}`, { cpus: 2, limitMs: DAY }), name, {
-        gpuSlots: [slot],
-        since: between(1, 600) * MINUTE,
-      }),
-    );
+  gpus.slice(0, count).map(({ name, slot }) =>
+    running(batch(`${name}.${slot}`, { cpus: 2, limitMs: DAY }), name, {
+      gpuSlots: [slot],
+      since: between(1, 600) * MINUTE,
+    }),
+  );
 const labs = pool.nodes
   .slice(-4)
   .flatMap(({ name }) =>
@@ -87,8 +85,8 @@ printTable(['10,000 waiting on 256 GPUs', 'Starts', 'plan, ms', 'plan with every
 console.log(`\nReading the queue in after a restart, ms: ${await sampled(() => new Backlog(queue))}`);
 
 const activities = [
-  { job: notebook('', { cpus: 2, perUser: { running: 1 } }), peakShare: 0.4, affordableShare: 1 },
-  { job: batch('', { cpus: 2, perUser: { running: 1 }, limitMs: DAY }), peakShare: 0.2, affordableShare: 1 },
+  { job: notebook('', { cpus: 2 }), peakShare: 0.4, affordableShare: 1 },
+  { job: batch('', { cpus: 2, limitMs: DAY }), peakShare: 0.2, affordableShare: 1 },
 ];
 const question = {
   pools: [pool],

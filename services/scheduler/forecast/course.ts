@@ -121,8 +121,9 @@ export function loadOf(course: Class): CourseLoad {
     const budgetPerSecond = baseSeconds(settings, account.pot, false) / (Math.max(1, weeks) * HOURS_IN.ordinary * 3600);
     const limitSeconds = account.priority === 'interactive' ? account.defaults.timeLimitSeconds : undefined;
     return {
+      // A team has one job of a kind at a time, so no per-user limit comes into play.
       job: {
-        ...{ ...demand, gpuModels, courseId, teamId: null, task: 0, perUser: account.perUser },
+        ...{ ...demand, gpuModels, courseId, teamId: null, task: 0, perUser: {} },
         ...{ pool: account.pool.name, priority: account.priority, graceMs: account.graceSeconds * 1000 },
         limitMs: Math.min(limitSeconds ?? Infinity, account.maxRuntimeSeconds) * 1000,
       },

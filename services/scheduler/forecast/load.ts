@@ -69,7 +69,7 @@ export async function loadOthers(
 export async function loadVolumeBytes({ peer, log }: Context): Promise<number | null> {
   try {
     const { volumes } = await peer<StorageApi>('storage')('GET /v1/storage');
-    return sum(indexBy(volumes, ({ sizeBytes }) => sizeBytes).values(), ({ sizeBytes }) => sizeBytes ?? 0) || null;
+    return sum(indexBy(volumes, ({ filesystem }) => filesystem).values(), ({ sizeBytes }) => sizeBytes ?? 0) || null;
   } catch (error) {
     log.warn({ err: error }, 'storage gave no volume sizes for a forecast');
     return null;

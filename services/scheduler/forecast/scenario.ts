@@ -18,10 +18,10 @@ import {
 
 const WARM_UP_MS = HOUR_MS;
 /** A pass costs about as much as there are jobs, so this many job-hours take the same time on any site. */
-const JOB_HOURS_SIMULATED = 6000;
+const JOB_HOURS_SIMULATED = 4000;
 const MAX_HOURS_SIMULATED = 200;
-/** From this many jobs at once, the clock moves in longer steps. */
-const CROWD = 500;
+/** The clock's step is a minute for every so many jobs at once, and five at most. */
+const CROWD = 200;
 
 export interface Setting {
   pools: Pool[];

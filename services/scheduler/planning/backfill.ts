@@ -15,15 +15,15 @@ export class Heads {
     this.#floor = floor;
   }
 
-  /** Books a job that cannot start now on one of these nodes, unless they have a head. True if it is now their head. */
-  consider(job: QueuedJob, rooms: readonly Room[]): boolean {
-    if (job.limitMs >= this.#shortestHeldBackMs || rooms.some((room) => this.#headed.has(room))) return false;
+  /** Books a job that cannot start now on one of these nodes, unless they have a head. */
+  consider(job: QueuedJob, rooms: readonly Room[]): void {
+    if (job.limitMs >= this.#shortestHeldBackMs || rooms.some((room) => this.#headed.has(room))) return;
     let best: { room: Room; fromMs: number } | undefined;
     for (const room of rooms) {
       const fromMs = room.earliestStartMs(job) ?? Infinity;
       if (fromMs < (best?.fromMs ?? Infinity)) best = { room, fromMs };
     }
-    if (!best) return false;
+    if (!best) return;
 
     const { room, fromMs } = best;
     room.bookings.push({ job, fromMs, untilMs: fromMs + job.limitMs });
@@ -31,6 +31,5 @@ export class Heads {
     // A job that has to sit out a hold may be weeks away. The shorter jobs that fit before it still need a head.
     if (room.holds.some(({ endsAtMs }) => endsAtMs === fromMs)) this.#shortestHeldBackMs = job.limitMs;
     else this.#headed.add(room);
-    return this.#headed.has(room);
   }
 }

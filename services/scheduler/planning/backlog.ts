@@ -67,12 +67,14 @@ export class Backlog {
   }
 
   /**
-   * Since when a job has been its owner's next: its submission, or the start of the job before it. Ranking by this
+   * Since when a job has been its owner's next: its submission, or the start of a like job before it. Ranking by this
    * makes people take turns where they cannot each hold a share, as on a single GPU.
    */
   nextSinceMs(job: QueuedJob): number {
     const last = this.#lastServed.get(job.personId);
-    return last && byArrival(last.job, job) < 0 ? Math.max(last.startedAtMs, job.submittedAtMs) : job.submittedAtMs;
+    if (!last || byArrival(last.job, job) > 0) return job.submittedAtMs;
+    const isAlike = last.job.cpus === job.cpus && last.job.gpus === job.gpus && last.job.limitMs === job.limitMs;
+    return isAlike ? Math.max(last.startedAtMs, job.submittedAtMs) : job.submittedAtMs;
   }
 
   #lanesFor({ priority, pool }: QueuedJob): Map<string, Lane> {

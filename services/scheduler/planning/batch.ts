@@ -3,7 +3,7 @@ import { Heads } from './backfill.ts';
 import type { Lane } from './backlog.ts';
 import type { Demand } from './fit.ts';
 import type { Floor } from './floor.ts';
-import { hasTotals } from './limits.ts';
+import { isBound } from './limits.ts';
 import { batchLine } from './order.ts';
 import { bestRoom } from './placement.ts';
 import { isOverdue, Shares } from './shares.ts';
@@ -19,7 +19,7 @@ export function keepTurnsOfOverdue(floor: Floor): void {
   for (const pool of pools) {
     for (const { jobs } of waiting.lanes(pool.name, 'batch')) {
       const job = jobs[0];
-      if (isOverdue(job, nowMs) && (job.teamId !== null || hasTotals(job))) overdue.push(job);
+      if (isOverdue(job, nowMs) && isBound(job)) overdue.push(job);
     }
   }
   for (const job of overdue.sort(byArrival)) {
@@ -65,8 +65,8 @@ export function placeBatchJobs(floor: Floor, pool: Pool): void {
       shares.add(job, nowMs);
       line.take();
     } else {
+      heads.consider(job, rooms);
       line.pass();
-      if (heads.consider(job, rooms)) line.headChosen?.();
     }
   }
 }

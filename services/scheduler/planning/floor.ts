@@ -1,8 +1,9 @@
 import type { Pool } from '#policy/site/pools.ts';
-import { suits } from './fit.ts';
+import { indexBy, mustGet } from '#shared/collections.ts';
+import { fitsIn, suits } from './fit.ts';
 import { Limits } from './limits.ts';
 import { Room } from './room.ts';
-import type { Plan, QueuedJob, RunningJob, Snapshot } from './snapshot.ts';
+import { endOf, type Plan, type QueuedJob, type RunningJob, type Snapshot } from './snapshot.ts';
 
 /** The cluster as a pass changes it, and the decisions that it has taken so far. The snapshot stays as it was. */
 export class Floor {
@@ -57,6 +58,19 @@ export class Floor {
     room.expect(job, this.nowMs + job.limitMs);
     this.promises.set(job.id, room.node.name);
     this.limits.keepTurn(job, room.node.name);
+  }
+
+  /** Lets off the victims whose room turned out not to be needed, because a later, larger one frees enough for both. */
+  spareVictims(): void {
+    if (this.preemptions.length < 2) return;
+    const runs = indexBy(this.running, ({ job }) => job.id);
+    for (const preemption of this.preemptions.toReversed()) {
+      const run = mustGet(runs, preemption.victimId);
+      const room = mustGet(this.rooms, run.node);
+      if (!fitsIn(run.job, room.spare) || room.holdInTheWay(run.job, this.nowMs)) continue;
+      room.expect(run.job, endOf(run, this.nowMs));
+      this.preemptions.splice(this.preemptions.indexOf(preemption), 1);
+    }
   }
 
   /** Takes back a job's promise, and returns the node that it was on. */

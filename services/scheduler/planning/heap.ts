@@ -7,7 +7,7 @@ export class Heap<T> {
   constructor(compare: (a: T, b: T) => number, items: T[] = []) {
     this.#compare = compare;
     this.#items = items;
-    this.#order();
+    for (let index = (items.length >> 1) - 1; index >= 0; index--) this.#sink(index);
   }
 
   get first(): T | undefined {
@@ -39,16 +39,6 @@ export class Heap<T> {
   /** Restores the order after the first item has been changed in place. */
   firstChanged(): void {
     this.#sink(0);
-  }
-
-  /** Changes every item in place. */
-  change(edit: (item: T) => void): void {
-    for (const item of this.#items) edit(item);
-    this.#order();
-  }
-
-  #order(): void {
-    for (let index = (this.#items.length >> 1) - 1; index >= 0; index--) this.#sink(index);
   }
 
   #sink(from: number): void {

@@ -34,6 +34,10 @@ function excess({ perUser, cpus, memoryBytes, gpus }: QueuedJob, others: readonl
 export const hasTotals = ({ perUser: { running, cpus, memoryBytes, gpus } }: QueuedJob): boolean =>
   (running ?? cpus ?? memoryBytes ?? gpus) !== undefined;
 
+/** Whether another job could take this one's turn. */
+export const isBound = (job: QueuedJob): boolean =>
+  job.teamId !== null || hasTotals(job) || job.perUser.nodes !== undefined;
+
 /** Per-user totals, node caps, and the rule that one member of a team runs at a time. */
 export class Limits {
   readonly #byPerson = new Map<number, Claim[]>();
@@ -50,7 +54,7 @@ export class Limits {
 
   /** Keeps a waiting job's share of its owner's limits, and its team's turn, from the jobs behind it. */
   keepTurn(job: QueuedJob, node: string | null = null, fromMs: number = this.#nowMs): void {
-    this.#add({ job, node, state: 'kept', fromMs });
+    if (isBound(job)) this.#add({ job, node, state: 'kept', fromMs });
   }
 
   isTurnKept({ personId, teamId }: QueuedJob): boolean {
@@ -60,6 +64,7 @@ export class Limits {
 
   /** Why a job may not start, wherever there is room. `afterStops` reckons without the jobs that are stopping. */
   obstacle(job: QueuedJob, afterStops = false): string | undefined {
+    if (!isBound(job)) return undefined;
     const counts = (claim: Claim): boolean => this.#binds(claim, job) && !(afterStops && claim.state === 'stopping');
     const team = job.teamId === null ? undefined : this.#byTeam.get(job.teamId);
     const teammate = team?.find((claim) => claim.job.personId !== job.personId && counts(claim));

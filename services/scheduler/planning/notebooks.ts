@@ -13,20 +13,24 @@ function promisedFirst(floor: Floor, turns: Turn[]): Turn[] {
   const awaited = new Map(running.filter(({ yieldsTo }) => yieldsTo).map(({ yieldsTo, node }) => [yieldsTo, node]));
   if (awaited.size + promises.size === 0) return turns;
 
-  const stages: [Turn[], Turn[], Turn[]] = [[], [], []];
+  const [ready, pending, others]: [Turn[], Turn[], Turn[]] = [[], [], []];
   for (const turn of turns) {
     const { job } = turn;
     const node = promises.get(job.id) ?? awaited.get(job.id);
-    const rooms = node && !floor.limits.obstacle(job, true) ? floor.roomsFor(job) : [];
+    if (node === undefined) {
+      others.push(turn);
+      continue;
+    }
+    const rooms = floor.limits.obstacle(job, true) ? [] : floor.roomsFor(job);
     const eviction = gentlestEviction(
       job,
       rooms.filter((room) => room.node.name === node),
       floor.nowMs,
     );
     if (eviction?.victims.length === 0) floor.promise(job, eviction.room);
-    stages[node === undefined ? 2 : Number(awaited.has(job.id))]?.push(turn);
+    (awaited.has(job.id) ? pending : ready).push(turn);
   }
-  return stages.flat();
+  return ready.concat(pending, others);
 }
 
 /** Starts a notebook on free resources, or else has room made for it. False if neither can be done. */

@@ -20,8 +20,6 @@ export interface Line {
   take(): void;
   /** The job cannot start, and so its whole lane leaves the line. */
   pass(): void;
-  /** Ageing chooses the head. Behind it, age is no reason to be backfilled before a shorter job. */
-  headChosen?(): void;
 }
 
 type Moment = Pick<Snapshot, 'nowMs' | 'waiting'>;
@@ -92,7 +90,6 @@ function acrossSizes(shares: Shares, equalShare: number): (a: Contender, b: Cont
 function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Line {
   const equalShare = 1 / new Set(lanes.map(({ jobs }) => jobs[0].personId)).size - ROUNDING;
   const compareSizes = acrossSizes(shares, equalShare);
-  let isAgeing = true;
   const amongOwn = ({ job: a }: Turn, { job: b }: Turn): number =>
     (isOverdue(a, nowMs) || isOverdue(b, nowMs) ? 0 : a.limitMs - b.limitMs) || byArrival(a, b);
 
@@ -101,7 +98,7 @@ function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Li
     const { share, overdueShare, youngestOverdue = job } = contender.holding;
     contender.job = job;
     contender.share = share;
-    contender.isOverdue = isAgeing && isOverdue(job, nowMs);
+    contender.isOverdue = isOverdue(job, nowMs);
     // Without the cap, one person's old array would shut everyone else out. A job that its owner's own overdue jobs
     // have overtaken is exempt, or it would starve behind them.
     contender.jumps = contender.isOverdue && (overdueShare < equalShare || byArrival(job, youngestOverdue) < 0);
@@ -154,10 +151,6 @@ function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Li
     },
     take: () => leave(true),
     pass: () => leave(false),
-    headChosen() {
-      isAgeing = false;
-      for (const size of sizes) size.change(rank);
-    },
   };
 }
 
@@ -167,14 +160,13 @@ export const batchLine = (pool: Pool, lanes: Lane[], shares: Shares, moment: Mom
 
 /** Somebody sits waiting for each notebook, so limits do not reorder them: whoever holds less, then who came first. */
 export function notebookOrder(pool: Pool, lanes: Lane[], shares: Shares): Turn[] {
-  const shareAt = ({ job, index }: Turn): number =>
-    pool.order === 'arrival' ? 0 : shares.of(job.personId).share + index * shares.shareOf(job);
-  const ranked: { turn: Turn; share: number }[] = [];
+  const turns: (Turn & { share: number })[] = [];
   for (const lane of lanes) {
-    for (const [index, job] of lane.jobs.entries()) {
-      const turn = { lane, index, job };
-      ranked.push({ turn, share: shareAt(turn) });
+    let share = pool.order === 'arrival' ? 0 : shares.heldBy(lane.jobs[0].personId);
+    for (let index = 0; index < lane.jobs.length; index++) {
+      if (index > 0 && pool.order === 'fair') share += shares.shareOf(lane.jobs[0]);
+      turns.push({ lane, index, job: lane.jobs[index] as QueuedJob, share });
     }
   }
-  return ranked.sort((a, b) => a.share - b.share || byArrival(a.turn.job, b.turn.job)).map(({ turn }) => turn);
+  return turns.sort((a, b) => a.share - b.share || byArrival(a.job, b.job));
 }

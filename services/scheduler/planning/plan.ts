@@ -7,8 +7,9 @@ import type { Plan, Snapshot } from './snapshot.ts';
 export function runPass(snapshot: Snapshot): Floor {
   // 1. Lay out the nodes in service, with their runs, reservations and maintenance windows.
   const floor = new Floor(snapshot);
-  // 2. Notebooks take what is free, and then what batch jobs hold.
+  // 2. Notebooks take what is free, and then what batch jobs hold, sparing all that they can.
   for (const pool of snapshot.pools) placeNotebooks(floor, pool);
+  floor.spareVictims();
   // 3. Jobs that have waited too long are next among their owner's and their team's.
   keepTurnsOfOverdue(floor);
   // 4. Batch jobs share what is left.

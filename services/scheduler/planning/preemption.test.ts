@@ -159,3 +159,9 @@ test('small notebooks do not keep a wide one waiting for ever', () => {
   const waiting = [notebook('wide', { gpus: 2 }), notebook('long'), notebook('short', { limitMs: 30 * MINUTE })];
   expect(started(plan(snapshot({ ...scene, waiting })))).toEqual(['short']);
 });
+
+test("a victim is let off when the next notebook's victim frees enough for both", () => {
+  const jobs = [running(batch('large', { gpus: 3 }), 'a', { since: 30 * MINUTE }), running(batch('small'), 'a')];
+  const waiting = [notebook('first'), notebook('second', { gpus: 2 })];
+  expect(victims(plan(snapshot({ nodes: [node('a', { gpus: 4 })], running: jobs, waiting })))).toEqual(['large']);
+});

@@ -33,6 +33,10 @@ export class Shares {
     return Math.max(cpus / (total.cpus || 1), memoryBytes / (total.memoryBytes || 1), gpus / (total.gpus || 1));
   }
 
+  heldBy(personId: number): number {
+    return this.#holdings.get(personId)?.share ?? 0;
+  }
+
   /** The same object throughout, which `add` keeps up to date. */
   of(personId: number): Holding {
     let holding = this.#holdings.get(personId);

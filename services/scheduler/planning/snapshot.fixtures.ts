@@ -23,12 +23,13 @@ export const pool = (nodes, changes = {}) => ({
 let made = 0;
 
 /** Jobs arrive in the order in which they are made, and each has an owner of its own unless one is given. */
-export const batch = (id, { age = 0, ...changes } = {}) => uniform({
-  ...{ id, number: ++made, task: 0, personId: 1_000_000 + made, teamId: null, courseId: 1, pool: 'gpu' },
-  ...{ priority: 'batch', cpus: 1, memoryBytes: GB, gpus: 1, gpuModels: null, perUser: {} },
-  ...{ limitMs: HOUR, graceMs: 10 * SECOND, submittedAtMs: NOW - age },
-  ...changes,
-});
+export const batch = (id, { age = 0, ...changes } = {}) =>
+  uniform({
+    ...{ id, number: ++made, task: 0, personId: 1_000_000 + made, teamId: null, courseId: 1, pool: 'gpu' },
+    ...{ priority: 'batch', cpus: 1, memoryBytes: GB, gpus: 1, gpuModels: null, perUser: {} },
+    ...{ limitMs: HOUR, graceMs: 10 * SECOND, submittedAtMs: NOW - age },
+    ...changes,
+  });
 
 export const notebook = (id, changes = {}) => batch(id, { priority: 'interactive', ...changes });
 

@@ -75,7 +75,24 @@ export interface Wait {
 export function uniform(job: QueuedJob): QueuedJob {
   const { id, number, task, personId, teamId, courseId, pool, priority, cpus, memoryBytes, gpus } = job;
   const { gpuModels, limitMs, graceMs, submittedAtMs, perUser } = job;
-  return { id, number, task, personId, teamId, courseId, pool, priority, cpus, memoryBytes, gpus, gpuModels, limitMs, graceMs, submittedAtMs, perUser };
+  return {
+    id,
+    number,
+    task,
+    personId,
+    teamId,
+    courseId,
+    pool,
+    priority,
+    cpus,
+    memoryBytes,
+    gpus,
+    gpuModels,
+    limitMs,
+    graceMs,
+    submittedAtMs,
+    perUser,
+  };
 }
 
 export const byArrival = (a: QueuedJob, b: QueuedJob): number => a.number - b.number || a.task - b.task;
