@@ -18,7 +18,7 @@ export interface PrivateServer {
   program: Program;
 }
 
-function findProgram(names: string[], firstPlaces: string[] = []): string {
+export function findProgram(names: string[], firstPlaces: string[] = []): string {
   const places = [...firstPlaces, ...(process.env.PATH ?? '').split(delimiter), shippedFile('.servers/bin')];
   const found = places.flatMap((place) => names.map((name) => join(place, name))).find((path) => existsSync(path));
   if (found) return found;

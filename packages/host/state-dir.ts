@@ -17,13 +17,17 @@ export function makePrivateDir(path: string, owner?: HostAccount): string {
   return path;
 }
 
-/** Lays out Bursar's directory. Others may pass through it to their homes, and can list or read nothing. */
-export function prepareStateDir(dir: string, account: HostAccount | undefined): void {
+export function checkDirLength(dir: string): void {
   if (Buffer.byteLength(dir) > MAX_DIR_BYTES) {
     throw misconfigured(
       `${dir} is too long to hold Unix sockets. Choose a --dir of at most ${MAX_DIR_BYTES} characters.`,
     );
   }
+}
+
+/** Lays out Bursar's directory. Others may pass through it to their homes, and can list or read nothing. */
+export function prepareStateDir(dir: string, account: HostAccount | undefined): void {
+  checkDirLength(dir);
   mkdirSync(dir, { recursive: true });
   chmodSync(dir, account ? 0o711 : 0o700);
   if (account && !canReach(account, '-x', dir)) {

@@ -31,6 +31,7 @@ import { claimStateDir, keptSecret, prepareStateDir } from './state-dir.ts';
 import { type Program, Supervised } from './supervisor.ts';
 import { describeThisMachine } from './this-machine.ts';
 import { pageNotes } from './web-notes.ts';
+import { welcome } from './welcome.ts';
 
 const ENTRY = shippedFile('bin/bursar.js');
 
@@ -130,16 +131,14 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   if (showsExample) await loadExampleCourse(accounts);
   await startTogether(service('gateway', lesser));
 
-  const notes = [
-    ...(await pageNotes(url, accounts, secret)),
-    `API reference: ${url}/docs`,
-    `Admin token:   ${tokenFile}`,
-    `Logs:          ${join(dir, 'log')}`,
-  ];
-  if (!account)
-    notes.push('Without root, Bursar cannot switch user: jobs run as you, and only the admin token may submit them.');
-  if (showsExample) notes.push(exampleTour(url, tokenFile, site));
-  console.log([`Bursar is running at ${url}`, ...notes].join('\n'));
+  const lines = await welcome({
+    url,
+    tokenFile,
+    logDir: join(dir, 'log'),
+    pageNotes: await pageNotes(url, accounts, secret),
+    scheduler: peerClient(addressOf('scheduler', dir), secret),
+  });
+  console.log([...lines, ...(showsExample ? [exampleTour(url, tokenFile, site)] : [])].join('\n'));
 }
 
 /** Starts Postgres, Redis and the four services, keeps them running, and stops them in reverse order on a signal. */

@@ -1,4 +1,5 @@
-import type { FastifyInstance } from 'fastify';
+import { isDeepStrictEqual } from 'node:util';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Operation, Operations } from '#api/operation.ts';
 import { type Identify, routeOf } from '#shared/http/implement.ts';
 import { actingFor, takeTurn } from './fairness.ts';
@@ -9,6 +10,25 @@ export interface ProxyOptions {
   upstream: Upstream;
   identify: Identify;
   afterWrite?: () => void;
+}
+
+const RECHECK_MS = 250;
+
+/** A stream can outlast its token or its reader's place as a TA. Its client then has to ask again, and be judged again. */
+function endWhenRightsChange(
+  { caller }: FastifyRequest,
+  reply: FastifyReply,
+  identifyAgain: () => ReturnType<Identify>,
+): void {
+  // A MUNGE credential cannot be shown twice.
+  if (!caller?.tokenId || reply.raw.closed) return;
+  const timer = setInterval(async () => {
+    try {
+      if (isDeepStrictEqual(await identifyAgain(), caller)) return;
+    } catch {}
+    reply.raw.destroy();
+  }, RECHECK_MS);
+  reply.raw.once('close', () => clearInterval(timer));
 }
 
 /** Routes a service's public operations to it, once the caller is known and allowed. The service checks the rest. */
@@ -27,6 +47,8 @@ export function proxy(app: FastifyInstance, { operations, upstream, identify, af
         if (request.caller?.role === 'spawner') await takeTurn(`for ${actingFor(request)}`, request, reply);
         const answer = await upstream.send(request);
         if (request.method !== 'GET' && answer.statusCode < 300) afterWrite?.();
+        if (operation.produces === 'text/event-stream')
+          endWhenRightsChange(request, reply, () => identify(request, operation));
         return relayAnswer(answer, reply);
       },
     });

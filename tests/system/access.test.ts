@@ -124,6 +124,14 @@ test("no answer, not even an admin's, and no log holds a job's environment", asy
     expect(bursar.logOf(name)).not.toContain('in-the-env');
 });
 
+test('revoking a token also ends its open stream', async () => {
+  const { id, token } = await bursar.admin.post('/v1/tokens', { role: 'spawner' });
+  const stream = await fetch(`${bursar.url}/v1/jobs/changes`, { headers: { authorization: `Bearer ${token}` } });
+  expect(stream.status).toBe(200);
+  await bursar.admin.delete(`/v1/tokens/${id}`);
+  await expect(stream.text()).rejects.toThrow('terminated');
+});
+
 test('every operation lets in each caller that its rule names, for their own things', async () => {
   const removalsLast = operations.toSorted((a, b) => Number(a.method === 'DELETE') - Number(b.method === 'DELETE'));
   for (const operation of removalsLast.filter(({ path }) => !path.startsWith('/v1/sign-in'))) {
