@@ -91,7 +91,7 @@ test('a TA finds and repairs course files that students cannot read, and nothing
 
 test("a sweep as the owner unlocks their directories, and leaves a bind mount and others' directories alone", async () => {
   const [top, outside] = [storage.path('scratch/teammate'), join(bursar.dir, 'outside')];
-  writeAsOwner(top, ['read-only/old', 'sealed/old', 'mounted/hidden']);
+  writeAsOwner(top, ['a/old', 'mounted/hidden', 'read-only/old', 'sealed/old']);
   chmodSync(join(top, 'read-only'), 0o555);
   chmodSync(join(top, 'sealed'), 0);
   mkdirSync(outside);
@@ -106,7 +106,7 @@ test("a sweep as the owner unlocks their directories, and leaves a bind mount an
   const preview = await storage.recordOf(await storage.sweep('?dryRun=true'), 'teammate');
   const record = await storage.recordOf(await storage.sweep(), 'teammate');
   expect(record).toMatchObject({
-    deletedFiles: 2,
+    deletedFiles: 3,
     paths: preview.paths,
     problem: expect.stringContaining('Left 2 alone'),
   });

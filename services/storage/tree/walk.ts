@@ -1,15 +1,6 @@
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  opendirSync,
-  openSync,
-  readdirSync,
-  readSync,
-  type Stats,
-} from 'node:fs';
+import { closeSync, constants, fstatSync, lstatSync, opendirSync, openSync, readdirSync, type Stats } from 'node:fs';
 import { errorCode } from '#shared/problem.ts';
+import { MountFence } from './mount-fence.ts';
 
 /*
  * A walk through a tree that its owner may be changing. Each directory is opened from its parent's descriptor without
@@ -78,17 +69,6 @@ export const entryOf = ({ fd }: { fd: number }, name: Name): string | Buffer =>
 
 export const causeOf = (error: unknown): string => errorCode(error) ?? String(error);
 
-const fdinfo = Buffer.alloc(256);
-
-/** A bind mount has its parent's device number, so only the mount's id tells them apart. */
-function mountId(fd: number): string {
-  const info = openSync(`/proc/self/fdinfo/${fd}`, 'r');
-  const id = /mnt_id:\s*(\d+)/.exec(fdinfo.toString('latin1', 0, readSync(info, fdinfo)))?.[1];
-  closeSync(info);
-  if (id === undefined) throw new Error('This kernel does not tell which mount a directory is on');
-  return id;
-}
-
 function* streamNames(): Generator<Name> {
   const listing = opendirSync('.', { encoding: 'latin1', bufferSize: 1024 });
   try {
@@ -132,11 +112,16 @@ function release(frame: Frame<unknown>): void {
 }
 
 /** Opens a subdirectory, unless it has gone, is no longer one, or is another mount. */
-function openChild<State>(frame: Frame<State>, name: Name, mount: string, visitor: Visitor<State>): number | undefined {
+function openChild<State>(
+  frame: Frame<State>,
+  name: Name,
+  fence: MountFence,
+  visitor: Visitor<State>,
+): number | undefined {
   let fd: number | undefined;
   try {
     fd = openSync(entryOf(frame, name), OPEN_DIRECTORY);
-    if (mountId(fd) === mount) return fd;
+    if (fence.holds(fd)) return fd;
     visitor.skip?.(frame, name, 'a mount');
   } catch (error) {
     if (errorCode(error) !== 'ENOENT') visitor.skip?.(frame, name, causeOf(error));
@@ -175,15 +160,15 @@ export function walk<State>(path: string, visitor: Visitor<State>): State {
   const topFd = openSync(path, OPEN_DIRECTORY);
   const top = enter(undefined, '', topFd, visitor);
   let frame: Frame<State> | undefined = top;
+  const fence = new MountFence(topFd);
   try {
-    const mount = mountId(topFd);
     while (frame) {
       const name = frame.subdirectories.pop();
       if (name === undefined) {
         frame = ascend(frame, visitor);
         continue;
       }
-      const fd = openChild(frame, name, mount, visitor);
+      const fd = openChild(frame, name, fence, visitor);
       if (fd === undefined) continue;
       if (frame.depth > KEPT_LEVELS) release(frame);
       frame = enter(frame, name, fd, visitor);
@@ -191,6 +176,7 @@ export function walk<State>(path: string, visitor: Visitor<State>): State {
     return top.state;
   } finally {
     for (; frame; frame = frame.parent) release(frame);
+    fence.close();
     process.chdir('/');
   }
 }
