@@ -2,6 +2,8 @@ import type { FieldError } from '../fields.ts';
 import { readSite, type Site, type SiteDocument } from '../site.ts';
 import { checkStorage } from './storage.ts';
 
+const MAX_NODES = 10_000;
+
 function* checkNodes({ pools, engine }: Site): Generator<FieldError> {
   const seen = new Set<string>();
   for (const { name, nodes } of pools.values()) {
@@ -33,6 +35,9 @@ function* checkJobTypes({ jobTypes, pools, document }: Site): Generator<FieldErr
 
 /** Finds what a schema cannot: fields that contradict each other. */
 export function checkSite(document: SiteDocument): FieldError[] {
+  const groups = Object.values(document.pools).flatMap(({ nodes = [] }) => nodes);
+  const nodeCount = groups.reduce((total, { count = 1 }) => total + count, 0);
+  if (nodeCount > MAX_NODES) return [{ path: 'pools', message: `may have ${MAX_NODES} nodes in all` }];
   const site = readSite(document);
   return [...checkNodes(site), ...checkJobTypes(site), ...checkStorage(document.storage)];
 }
