@@ -1,8 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { removeTree, scratchDir } from '../support/bursar.ts';
+import { BURSAR, removeTree, scratchDir } from '../support/bursar.ts';
 import { runUntilFile } from '../support/fixtures.ts';
 import { startOnSlurm, twoGpuSite } from '../support/slurm-site.ts';
 import { jobWhen, until } from '../support/wait.ts';
@@ -12,11 +13,14 @@ let slurm;
 let admin;
 let tools;
 beforeAll(async () => {
-  // Bursar's sbatch: the real one, but its answer is lost when a test asks for that.
   tools = scratchDir();
-  const sbatch = execFileSync('which', ['sbatch'], { encoding: 'utf8' }).trim();
-  const lossy = `#!/bin/sh\nrm ${tools}/lose 2>/dev/null || exec ${sbatch} "$@"\n${sbatch} "$@" >/dev/null\nexit 1\n`;
-  writeFileSync(join(tools, 'sbatch'), lossy, { mode: 0o755 });
+  const wrap = (name, body) => {
+    const real = execFileSync('which', [name], { encoding: 'utf8' }).trim();
+    writeFileSync(join(tools, name), `#!/bin/sh\ncd ${tools}\n${body(`${real} "$@"`)}\n`, { mode: 0o755 });
+  };
+  // Bursar gets the real tools, but sbatch loses its answer when asked to, and squeue notes who runs it and when.
+  wrap('sbatch', (real) => `rm lose 2>/dev/null || exec ${real}\n${real} >/dev/null\nexit 1`);
+  wrap('squeue', (real) => `flock -n lock true || touch overlap\ntouch "polled-by-$PPID"\nexec flock lock ${real}`);
   const document = { ...twoGpuSite(), slurm: { syncEvery: '5s' } };
   site = await startOnSlurm({
     site: document,
@@ -118,6 +122,36 @@ test('a run on a node that fails is free, and the job restarts', async () => {
   await admin.post('/v1/nodes/cpu/resume');
   const { runs } = await jobWhen(admin, id, 'completed');
   expect(runs).toMatchObject([{ outcome: 'lost', chargedSeconds: 0 }, { outcome: 'completed' }]);
+});
+
+test('two schedulers take turns, and each job runs and is charged once', async () => {
+  const { user, submit, budget } = await student('twin');
+  const { dir, databaseUrl } = site.bursar;
+  const env = {
+    ...slurm.env,
+    PATH: `${tools}:${process.env.PATH}`,
+    BURSAR_DIR: dir,
+    BURSAR_SECRET_FILE: join(dir, 'service.secret'),
+    BURSAR_DATABASE_URL: databaseUrl,
+    BURSAR_REDIS_URL: join(dir, 'sockets/redis.sock'),
+    BURSAR_LISTEN: join(dir, 'sockets/second.sock'),
+  };
+  rmSync(join(tools, 'overlap'), { force: true });
+  const second = spawn(BURSAR[0], [BURSAR[1], 'serve', 'scheduler'], { env, stdio: 'ignore' });
+  try {
+    await until('the second scheduler polls', () => existsSync(join(tools, `polled-by-${second.pid}`)));
+    const jobs = [];
+    for (const { id } of await Promise.all([1, 2, 3].map(() => submit(['true'])))) {
+      jobs.push(await jobWhen(admin, id, 'completed'));
+    }
+    jobs.push(await site.jobOf(await site.sbatch(user, '-A twin', 'true'), 'completed'));
+
+    expect((await slurm.run('squeue', '-h', '-t', 'all', '-u', user)).split('\n')).toHaveLength(4);
+    expect(await budget()).toMatchObject({ usedSeconds: charged(...jobs), heldSeconds: 0 });
+    expect(existsSync(join(tools, 'overlap'))).toBe(false);
+  } finally {
+    if (second.kill()) await once(second, 'exit');
+  }
 });
 
 test('changing engine lets running jobs finish, and hands waiting ones over', async () => {

@@ -10,7 +10,10 @@ let admin;
 beforeAll(async () => {
   const document = twoGpuSite();
   document.jobTypes.strict = { pool: 'cpu', maxRuntime: '1h', mustState: ['cpus', 'memory'] };
-  site = await startOnSlurm({ site: document });
+  // A second on all of these GPUs is a minute of hours.
+  document.pools.big = { nodes: [{ name: 'big', cpus: 1, memory: '1GB', gpus: 60 }] };
+  document.jobTypes.wide = { pool: 'big', maxRuntime: '1h' };
+  site = await startOnSlurm({ site: { ...document, slurm: { syncEvery: '5s' } } });
   ({ slurm } = site);
   ({ admin } = site.bursar);
 });
@@ -66,6 +69,23 @@ test('a job without hours is refused with a plain message, until a top-up', asyn
 
   await admin.post('/v1/courses/tight/top-ups', { user, amount: '5m', reason: 'More' });
   await site.jobOf(await until('it is accepted', () => site.sbatch(user, '-A tight -t 5', 'true')), 'completed');
+});
+
+test("Slurm's limit leaves the unspent hours, also after it has forgotten the usage", async () => {
+  const [user] = slurm.users.add(1);
+  await site.createCourse('decay', [user], { budget: '90m', jobTypes: { wide: {} } });
+  const [account] = await site.accountsOf(user);
+  const { runs } = await site.jobOf(await site.sbatch(user, '-A decay -t 1 --gres=gpu:60', 'sleep 3'), 'completed');
+  const usedMinutes = runs[0].chargedSeconds / 60;
+  const books = async () => {
+    const line = await slurm.run('sshare', '-nP', '-A', account, '-o', 'grptresmins,grptresraw');
+    const [limit, used] = [...line.matchAll(/billing=(\d+)/g)].map(([, minutes]) => Number(minutes));
+    return { isCounted: used > 0, room: limit - used };
+  };
+  await expect.poll(books).toEqual({ isCounted: true, room: 90 - usedMinutes });
+
+  await slurm.run('sacctmgr', '-i', 'modify', 'account', account, 'set', 'RawUsage=0');
+  await expect.poll(books).toEqual({ isCounted: false, room: 90 - usedMinutes });
 });
 
 test("a student cannot use another's account, an interactive QOS, or more than the limits", async () => {

@@ -177,7 +177,9 @@ echo "run $BURSAR_RESTART_COUNT"
     const [user] = await enrol('lab', 1);
     const hub = await startHub({ bursar: site.bursar });
     try {
-      await hub.spawn(user, { account: 'lab_jupyter' });
+      await hub.spawn(user, { account: 'lab_jupyter' }).catch(async (cause) => {
+        throw new Error(await outputOf((await admin.get(`/v1/jobs?user=${user}`)).items[0]), { cause });
+      });
       const headers = { authorization: `token ${hub.token}` };
       const answer = await fetch(`${hub.url}/user/${user}/api/status`, { headers });
       expect(await answer.json()).toMatchObject({ kernels: 0 });

@@ -96,7 +96,7 @@ test('without the hook, budgets and the interactive QOS are still out of reach, 
   const [first, second] = [await site.sbatch(user, options, 'sleep 600'), await site.sbatch(user, options, 'true')];
   await site.jobOf(first, 'running');
   expect(await site.jobOf(second, 'cancelled')).toMatchObject({
-    reason: expect.stringContaining('hours left'),
+    reason: expect.stringContaining('4m left'),
     runs: [],
   });
   await expect.poll(() => slurm.run('squeue', '-h', '-o', '%i')).toBe(first);

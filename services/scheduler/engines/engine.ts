@@ -6,8 +6,10 @@ import type { Job } from '../tables.ts';
 
 /** How far a cluster that keeps its own copy of the policy matches it. */
 export interface SyncStatus {
-  /** When all of it was last compared. */
+  /** When the last comparison of all of it began. */
   lastSyncAt: Date | null;
+  /** The policy has changed since then. */
+  isBehind: boolean;
   differences: Difference[];
   error: string | null;
 }

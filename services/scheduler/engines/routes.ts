@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import type { Engine, SyncStatus } from './engine.ts';
 
 const isInSync = (status: SyncStatus | undefined): boolean =>
-  !status || (status.lastSyncAt !== null && status.error === null && status.differences.length === 0);
+  !status || (!status.isBehind && status.error === null && status.differences.length === 0);
 
 function exportMetrics(engine: Engine): void {
   new Gauge({

@@ -18,7 +18,8 @@ import { Syncer } from './syncer.ts';
 
 const BUSY_POLL_MS = 500;
 const IDLE_POLL_MS = 2000;
-/** Polling takes no more than about one part in this many of slurmctld's and the scheduler's time. */
+const SLOWEST_POLL_MS = 5000;
+/** With a long queue, polls are spaced to take about one part in this many of the time. */
 const POLL_SHARE = 5;
 const SYNC_CHECK_MS = 2000;
 const LOCK_RETRY_MS = 100;
@@ -54,14 +55,14 @@ export function startSlurmEngine(context: Context): Engine {
     return queue.filter(({ phase }) => phase !== 'finished');
   });
 
-  const polling = startLoop({ name: 'slurm poll', everyMs: 60_000, log }, async () => {
+  const polling = startLoop({ name: 'slurm poll', everyMs: SLOWEST_POLL_MS, log }, async () => {
     const startedMs = Date.now();
     const error = await poll(undefined).then(() => null, errorMessage);
     if (error && error !== pollError) log.error({ error }, 'could not poll Slurm');
     pollError = error;
     if (error || observer.error) return IDLE_POLL_MS;
     const usualMs = director.unfinishedCount > 0 || observer.isBehind ? BUSY_POLL_MS : IDLE_POLL_MS;
-    return Math.min(IDLE_POLL_MS, Math.max(usualMs, (Date.now() - startedMs) * (POLL_SHARE - 1)));
+    return Math.max(usualMs, (Date.now() - startedMs) * (POLL_SHARE - 1));
   });
   const syncing = startLoop({ name: 'slurm sync', everyMs: SYNC_CHECK_MS, log }, async () => {
     if (!(await syncer.isDue())) return SYNC_CHECK_MS;

@@ -8,6 +8,7 @@ import type { Context } from '../../context.ts';
 import type { NodeState, SyncStatus } from '../engine.ts';
 import { type Cluster, readCluster } from './cluster.ts';
 import { controllerFindings } from './doctor.ts';
+import { isBursars } from './sync/calendar.ts';
 import { type Change, describe, isAboutHours, type Use } from './sync/diff.ts';
 import { budgetsChangedSince, loadMarks, type Marks } from './sync/load.ts';
 import { type SyncResult, syncAll, syncHours } from './sync/sync.ts';
@@ -43,6 +44,7 @@ export class Syncer {
   #lastSyncAt: Date | null = null;
   #failure: string | null = null;
   #wholeDueMs = 0;
+  #changedAtMs = 0;
 
   constructor(context: Context, catchUp: () => Promise<Use[]>) {
     this.#context = context;
@@ -51,12 +53,14 @@ export class Syncer {
 
   get status(): SyncStatus {
     const error = this.#failure ?? this.#result.complaints[0] ?? null;
-    return { lastSyncAt: this.#lastSyncAt, differences: this.#result.changes.map(describe), error };
+    const isBehind = (this.#lastSyncAt?.getTime() ?? -1) < this.#changedAtMs;
+    return { lastSyncAt: this.#lastSyncAt, isBehind, differences: this.#result.changes.map(describe), error };
   }
 
   /** The policy has changed. */
   invalidate(): void {
     this.#wholeDueMs = 0;
+    this.#changedAtMs = Date.now();
   }
 
   async isDue(): Promise<boolean> {
@@ -68,13 +72,15 @@ export class Syncer {
   async sync(): Promise<void> {
     const { db, policies, log } = this.#context;
     try {
-      const marks = await loadMarks(db);
-      const isWhole = Date.now() >= this.#wholeDueMs || !this.#known;
+      const startedAt = new Date();
+      const isWhole = startedAt.getTime() >= this.#wholeDueMs || !this.#known;
       if (isWhole) this.#wholeDueMs = Infinity;
+      const marks = await loadMarks(db);
       const cluster = isWhole || !this.#known ? await this.#readCluster() : this.#known.cluster;
       const site = (await policies.latest(db))?.site;
       if (!site) return;
       await (isWhole ? this.#syncAll(site, cluster) : this.#syncHours(site, cluster));
+      if (isWhole) this.#lastSyncAt = startedAt;
       this.#known = { cluster, marks };
       this.#failure = null;
     } catch (error) {
@@ -97,7 +103,11 @@ export class Syncer {
     const nodes = nodesByPool(policy.site, cluster);
     if (!isDeepStrictEqual(nodes, this.#nodes)) policies.useNodes(nodes);
     this.#nodes = nodes;
-    this.nodeStates = new Map(cluster.nodes.flatMap(({ name, outage }) => (outage ? [[name, outage] as const] : [])));
+    this.nodeStates = new Map(
+      cluster.nodes
+        .filter((node) => !isBursars(node))
+        .flatMap(({ name, outage }) => (outage ? [[name, outage] as const] : [])),
+    );
     this.findings = await controllerFindings(policy.site, stateDir, cluster);
     return cluster;
   }
@@ -106,7 +116,6 @@ export class Syncer {
     const result = await syncAll({ context: this.#context, site, cluster, catchUp: this.#catchUp });
     this.#result = result;
     this.foreignAccounts = result.foreignAccounts;
-    this.#lastSyncAt = new Date();
     this.#dueIn(toSeconds(site.document.slurm?.syncEvery ?? DEFAULT_SYNC_EVERY) * 1000);
     this.#dueIn(result.nextEndMs - Date.now());
     if (result.complaints.length > 0) this.#dueIn(RETRY_MS);

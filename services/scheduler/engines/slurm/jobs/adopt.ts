@@ -36,7 +36,7 @@ export function adoptionOf({ seen, entry, runs, over }: Stranger): Adoption {
     login,
     budgetId: budgetOfAccount(account)?.budgetId ?? 0,
     jobType: jobTypeOfQos(qos) ?? entry?.jobType ?? '',
-    name: entry?.name.slice(0, MAX_NAME_LENGTH) || null,
+    name: [...(entry?.name ?? '')].slice(0, MAX_NAME_LENGTH).join('') || null,
     array: key ? { key, task: Number(task) } : null,
     resources,
     timeLimitSeconds: limitSeconds,

@@ -45,7 +45,7 @@ async function findCandidates(db: Db, jobs: SlurmJob[]): Promise<Candidate[]> {
 
 /** Brings the ledger up to date with what Slurm has run. */
 export class Observer {
-  /** Why accounting did not answer the last time. Runs then stay as they are. */
+  /** Why the ledger may lack runs, as when accounting does not answer. */
   error: string | null = null;
   /** Whether some run has ended that accounting does not show yet. */
   isBehind = false;
@@ -95,10 +95,11 @@ export class Observer {
     const news = reviewed.filter(
       ({ link, runs, over }) => over || runs.some(({ end }) => end || link.runningMs === null),
     );
-    if (news.length > 0 || ready.length > 0) {
-      await serially(async (trx) => {
-        await recordNews(trx, policies, news, now);
-        await adopt(trx, policies, ready, now);
+    if (news.length > 0) await serially((trx) => recordNews(trx, policies, news, now));
+    if (ready.length > 0) {
+      // Anyone can send such a job, so a failure here must not hold up the jobs that are known.
+      await serially((trx) => adopt(trx, policies, ready, now)).catch((error) => {
+        this.error = `A job that was sent straight to Slurm could not be recorded: ${errorMessage(error)}`;
       });
     }
     this.#unresolved = strangers.filter(({ entry, over }) => !entry && !over).map(({ seen }) => seen);

@@ -67,7 +67,7 @@ export const firstNodeOf = (list: string): string | null =>
 function outputPathOf({ StdOut, JobArrayID, JobID, UserName, Name }: QueueRow): string | null {
   const [array = '', task = ''] = JobArrayID.split('_');
   const values: Partial<Record<string, string>> = { A: array, a: task, j: JobID, u: UserName, x: Name, '%': '%' };
-  const path = StdOut.replace(/%(\d*)(.)/g, (pattern, width, key) => values[key]?.padStart(width, '0') ?? pattern);
+  const path = StdOut.replace(/%(\d{0,2})(.)/g, (pattern, width, key) => values[key]?.padStart(width, '0') ?? pattern);
   return path.startsWith('/') ? path : null;
 }
 

@@ -39,10 +39,17 @@ test("accounting's rows become runs, each with its steps' memory", () => {
 test("a job's name cannot pass for another job's line", () => {
   const name = 'x|\n9|9|root|';
   const fields = ['7_2', '12', 'ann', 'a', 'q', 'gpu', 'RUNNING', 'None', '1', '1', '2', '5:00', '0', 'n1', 'cpu=1'];
-  const line = [...fields, '(null)', 'bursar-port=8888', name, '/home/ann/%A_%a-%4j.out'].map((field) => `${field}|m`);
+  const line = [...fields, '(null)', 'bursar-port=8888', name, '/home/ann/%A_%a-%4j.%9999999999j'].map(
+    (field) => `${field}|m`,
+  );
   expect(parseQueue(`${line.join('')}\n`, '|m')).toMatchObject([
-    { slurmId: '7_2', name, port: 8888, outputPath: '/home/ann/7_2-0012.out' },
+    { slurmId: '7_2', name, port: 8888, outputPath: '/home/ann/7_2-0012.%9999999999j' },
   ]);
+});
+
+test('a long name is cut between characters', () => {
+  const entry = anEntry({ name: `a${'🎓'.repeat(300)}` });
+  expect(adoptionOf({ seen: entry, entry, ...NOTHING }).name).toBe(`a${'🎓'.repeat(199)}`);
 });
 
 test('a first run is taken from the queue, and a later one waits for accounting', () => {

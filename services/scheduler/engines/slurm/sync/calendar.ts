@@ -39,7 +39,7 @@ export function wantedReservations(pools: Pool[], capacity: Capacity, tags: Read
   return [...windows, ...labs];
 }
 
-const isBursars = ({ outage }: ClusterNode): boolean => outage?.reason.startsWith(DRAIN_PREFIX) ?? false;
+export const isBursars = ({ outage }: ClusterNode): boolean => outage?.reason.startsWith(DRAIN_PREFIX) ?? false;
 
 const outOfService = (name: string, isDown: boolean, Reason: string): Entry => ({
   kind: 'node',
