@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { AuditView } from '#api/accounts/audit.ts';
 import { Card, Facts, PageHeading, Verbatim } from '../ui/basics.tsx';
 import { type Closable, Dialog, useDialog } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Choice, Field, Form } from '../ui/form.tsx';
 import { ListTable, RowAction, TwoLines } from '../ui/table.tsx';
 import { When } from '../viewer.tsx';
 
@@ -24,11 +24,19 @@ const EntryDialog = ({ entry, onClose }: { entry: AuditView } & Closable): VNode
 
 export function AuditPage(): VNode {
   const [query, setQuery] = useState<{ actor?: string; action?: string; course?: string }>({});
+  const [showsTokens, setShowsTokens] = useState(false);
   const [dialog, open] = useDialog();
   return (
     <>
       <PageHeading title="Audit log" note="Who changed what, when and why." />
-      <Card title="Changes">
+      <Card
+        title="Changes"
+        actions={
+          <Choice checked={showsTokens} onChange={setShowsTokens}>
+            Show sign-ins and tokens
+          </Choice>
+        }
+      >
         <details>
           <summary>Narrow it down</summary>
           <Form
@@ -46,7 +54,7 @@ export function AuditPage(): VNode {
         </details>
         <ListTable
           list="GET /v1/audit"
-          input={{ query }}
+          input={{ query: { ...query, except: showsTokens || query.action ? undefined : 'token' } }}
           pageSize={25}
           label="Changes"
           empty="No change matches."

@@ -18,10 +18,10 @@ type Report = Item<'GET /v1/storage/keep-alive'>;
 function fill({ usedBytes, sizeBytes }: VolumeView): VNode {
   if (usedBytes === null || sizeBytes === null) return <Badge tone="bad">Unavailable</Badge>;
   return (
-    <div class="stack tighter">
+    <>
       {`${formatSize(usedBytes)} of ${formatSize(sizeBytes)}`}
       <Meter parts={[usedBytes]} total={sizeBytes} />
-    </div>
+    </>
   );
 }
 
