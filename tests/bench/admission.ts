@@ -11,11 +11,16 @@ const WAITING_EACH = 100;
 const [SAMPLES, SECONDS] = (process.argv[2] ?? '3x3').split('x').map(Number);
 const MICROS_PER_TICK = 10_000;
 
-/** A process's CPU time, with that of its live children, which is where Postgres does its work. */
+/** A process's CPU time with its children's, living or ended, which is where Postgres does its work. */
 function cpuMicros(pid) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13).map(Number);
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
-  return children.reduce((total, child) => total + cpuMicros(child), (user + system) * MICROS_PER_TICK);
+  try {
+    const ticks = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 15);
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+    return [...ticks.map((each) => each * MICROS_PER_TICK), ...children.map(cpuMicros)].reduce((a, b) => a + b);
+  } catch (error) {
+    if (['ENOENT', 'ESRCH'].includes(error.code)) return 0;
+    throw error;
+  }
 }
 
 const bursar = await startBursar({ site: threePools() });
