@@ -57,9 +57,14 @@ export const potOf = ({ jobTypes }: Pick<CourseSettings, 'jobTypes'>, jobType: s
 export const potsOf = (settings: CourseSettings): string[] =>
   [...new Set(Object.keys(settings.jobTypes).map((jobType) => potOf(settings, jobType)))].sort();
 
+/** Every budget check reads these several times, and a site has few different ones. */
+const readBudgets = new Map([['unlimited', Infinity]]);
+
 /** What the definition gives a holder, before top-ups. Infinity is unlimited. */
 export function baseSeconds(settings: CourseSettings, pot: string, isTa: boolean): number {
   const forStudents = (pot === SHARED_POT ? undefined : settings.jobTypes[pot]?.budget) ?? settings.budget;
   const budget = (isTa ? settings.taBudget : undefined) ?? forStudents;
-  return budget === 'unlimited' ? Infinity : toSeconds(budget);
+  const seconds = readBudgets.get(budget) ?? toSeconds(budget);
+  readBudgets.set(budget, seconds);
+  return seconds;
 }

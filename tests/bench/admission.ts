@@ -62,6 +62,11 @@ try {
 
   // Ending the course cancels its queue in one go.
   await admin.delete(path);
+  await until(
+    'the queue is empty',
+    async () => (await admin.get('/v1/jobs?state=waiting&limit=1')).items.length === 0,
+    300_000,
+  );
 } finally {
   await bursar.stop();
 }

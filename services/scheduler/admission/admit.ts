@@ -1,4 +1,5 @@
 import type { Resources } from '#policy/resources.ts';
+import { isCurrent } from '#policy/state.ts';
 import { rateOf } from '../ledger/balance.ts';
 import { checkAccess, checkQuota } from './access.ts';
 import { affordableLimit } from './hours.ts';
@@ -6,7 +7,7 @@ import { type Asked, checkPossible, checkStated, type Sized } from './limits.ts'
 import { isRefusal, listed, type Refusal, refuse } from './refusal.ts';
 import { fillResources } from './resources.ts';
 import { claimSlot } from './slots.ts';
-import { maxRuntimeOf, type Purse, pursesOf, type Standing } from './standing.ts';
+import { maxRuntimeOf, type Purse, purseNamed, pursesOf, type Standing } from './standing.ts';
 
 export { type Purse, pursesOf };
 
@@ -84,8 +85,8 @@ export function admitTo(purse: Purse, order: Order, standing: Standing, now: Dat
   return refuse(decision.code, decision.detail + offer, { ...decision.facts, canDisplace });
 }
 
-function notAMember({ login, account }: JobRequest, purses: Purse[], now: Date, standing?: Standing): Refusal {
-  const usable = purses.filter(({ seat }) => standing && checkAccess(seat, standing, now)?.code !== 'access_ended');
+function notAMember({ login, account }: JobRequest, standing: Standing | undefined, now: Date): Refusal {
+  const usable = (standing ? pursesOf(standing) : []).filter(({ seat }) => isCurrent(seat.course, seat.member, now));
   const accounts = usable.map((purse) => purse.account.name);
   const advice = accounts.length > 0 ? `Use one of ${listed(accounts)}, or ask` : 'Ask';
   return refuse('not_a_member', `${login} has no account ${account}. ${advice} a TA to add you.`, { accounts });
@@ -93,9 +94,8 @@ function notAMember({ login, account }: JobRequest, purses: Purse[], now: Date, 
 
 /** May this job be accepted? The one decision behind the budget check, the dry run and the submit. */
 export function admit(request: JobRequest, standing: Standing | undefined, now: Date): Admission | Refusal {
-  const purses = standing ? pursesOf(standing) : [];
-  const purse = purses.find(({ account }) => account.spellings.includes(request.account));
-  if (!standing || !purse) return notAMember(request, purses, now, standing);
+  const purse = standing && purseNamed(request.account, standing);
+  if (!standing || !purse) return notAMember(request, standing, now);
   if (request.interactiveOnly && purse.account.priority !== 'interactive') {
     return refuse('forbidden', `A spawner starts interactive jobs only, and ${purse.account.name} is for batch jobs.`);
   }

@@ -66,7 +66,7 @@ const isInteractive = ({ priority }: Account): boolean => priority === 'interact
 const isLimited = (account: Account): boolean => isInteractive(account) && Object.keys(account.perUser).length > 0;
 
 /** Only interactive jobs are refused for other jobs, and only by a team or a limit, so the rest are not loaded. */
-async function addSlotJobs(db: Db, standings: Standing[]): Promise<void> {
+export async function addSlotJobs(db: Db, standings: Standing[]): Promise<void> {
   const limited = standings.filter(({ seats }) => seats.some(({ course }) => course.accounts.some(isLimited)));
   const inTeams = standings.flatMap(({ seats }) => seats.filter(({ course }) => course.accounts.some(isInteractive)));
   const teamJobs = new Map(
@@ -81,12 +81,12 @@ async function addSlotJobs(db: Db, standings: Standing[]): Promise<void> {
   for (const seat of inTeams) seat.teamJobs = teamJobs.get(seat.member.teamId ?? 0) ?? [];
 }
 
-/** The standing of each of these logins that is in any course. */
-export async function loadStandings(
+/** Standings without their slot jobs, which is enough to judge anything but an interactive job's turn. */
+export async function loadSeats(
   db: Db,
   policies: PolicyCache,
   logins: string[],
-  now: Date = new Date(),
+  now: Date,
 ): Promise<Map<string, Standing>> {
   const rows = await loadRows(db, logins, now);
   if (!rows[0]) return new Map();
@@ -129,6 +129,17 @@ export async function loadStandings(
     budgets.set(budget.id, budget);
     seat.budgets.push(budget);
   }
+  return standings;
+}
+
+/** The standing of each of these logins that is in any course. */
+export async function loadStandings(
+  db: Db,
+  policies: PolicyCache,
+  logins: string[],
+  now: Date = new Date(),
+): Promise<Map<string, Standing>> {
+  const standings = await loadSeats(db, policies, logins, now);
   await addSlotJobs(db, [...standings.values()]);
   return standings;
 }

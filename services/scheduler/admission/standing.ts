@@ -66,6 +66,9 @@ export function pursesOf({ seats }: Standing): Purse[] {
     .flatMap((seat) => seat.course.accounts.flatMap((account) => purseIn(seat, account) ?? []));
 }
 
+export const purseNamed = (name: string, standing: Standing): Purse | undefined =>
+  pursesOf(standing).find(({ account }) => account.spellings.includes(name));
+
 /** Where an accepted job would be charged today. Undefined if its course no longer has its job type. */
 export function purseOf(job: Pick<Job, 'memberId' | 'jobType'>, standing: Standing | undefined): Purse | undefined {
   const seat = standing?.seats.find(({ member }) => member.id === job.memberId);

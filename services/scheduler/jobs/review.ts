@@ -1,7 +1,7 @@
 import type { Expression, SqlBool } from 'kysely';
 import { byId, mustGet } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
-import { loadStandings } from '../admission/load.ts';
+import { loadSeats } from '../admission/load.ts';
 import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
 import type { PolicyCache } from '../policy.ts';
 import type { Db } from '../tables.ts';
@@ -23,7 +23,7 @@ export async function reviewJobs(
     .orderBy('task')
     .execute();
   if (jobs.length === 0) return;
-  const standings = await loadStandings(
+  const standings = await loadSeats(
     trx,
     policies,
     jobs.map(({ login }) => login),

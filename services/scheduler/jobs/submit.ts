@@ -2,8 +2,9 @@ import type { Submission } from '#api/scheduler/jobs.ts';
 import { toSeconds } from '#policy/quantities.ts';
 import { insertRows } from '#shared/db/rows.ts';
 import { admit, type JobRequest } from '../admission/admit.ts';
-import { loadStandings, nameHolders } from '../admission/load.ts';
+import { addSlotJobs, loadSeats, nameHolders } from '../admission/load.ts';
 import { isRefusal, type Refusal } from '../admission/refusal.ts';
+import { purseNamed, type Standing } from '../admission/standing.ts';
 import type { PolicyCache } from '../policy.ts';
 import { type Claim, loadReceipts, type Receipt } from '../receipts.ts';
 import type { Db, NewJob, Tables } from '../tables.ts';
@@ -26,6 +27,9 @@ export type SubmitOutcome =
   | { repeats: number; isSameRequest: boolean }
   | Refusal;
 
+const isForSession = ({ account }: JobRequest, standing: Standing | undefined): boolean =>
+  standing !== undefined && purseNamed(account, standing)?.account.priority === 'interactive';
+
 /** Load, decide, write, for a list of requests in one serial transaction. A refusal fails only its own request. */
 export async function submitJobs(
   trx: Db,
@@ -34,7 +38,10 @@ export async function submitJobs(
   now: Date,
 ): Promise<SubmitOutcome[]> {
   const logins = requests.map(({ request }) => request.login);
-  const standings = await loadStandings(trx, policies, logins, now);
+  const standings = await loadSeats(trx, policies, logins, now);
+  if (requests.some(({ request }) => isForSession(request, standings.get(request.login)))) {
+    await addSlotJobs(trx, [...standings.values()]);
+  }
   const receipts = await loadReceipts<number>(
     trx,
     requests.flatMap(({ claim }) => claim ?? []),
