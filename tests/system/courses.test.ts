@@ -299,7 +299,7 @@ test("a site edit moves a term's courses, and is refused if it would drop what t
 
 test('someone leaves the published groups when their access ends, with no write in between', async () => {
   await admin.post('/v1/courses', course('lapse', { students: ['lapser'] }));
-  await admin.put('/v1/courses/lapse', course('lapse', { ends: new Date(Date.now() + 1500).toISOString() }));
+  await admin.put('/v1/courses/lapse', course('lapse', { ends: new Date(Date.now() + 2500).toISOString() }));
   await expect.poll(async () => (await groupsOf(admin))['bursar-users']).not.toContain('lapser');
 });
 

@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import { unavailable } from '#shared/problem.ts';
 
-const KEYS_PER_CALL = 5000;
+/** getent asks for one key at a time, so a class is shared out among several. */
+const KEYS_PER_CALL = 500;
+const CALLS_AT_ONCE = 4;
 const TIMEOUT_MS = 15_000;
 const SOME_NOT_FOUND = 2;
 
@@ -23,12 +25,13 @@ function getent(database: string, keys: readonly (string | number)[]): Promise<s
 }
 
 async function lookUp(database: 'passwd' | 'group', keys: readonly (string | number)[]): Promise<string[][]> {
-  const entries: string[][] = [];
-  for (let start = 0; start < keys.length; start += KEYS_PER_CALL) {
-    const lines = (await getent(database, keys.slice(start, start + KEYS_PER_CALL))).split('\n');
-    entries.push(...lines.filter(Boolean).map((line) => line.split(':')));
+  const waiting = [...keys];
+  const outputs: string[] = [];
+  async function takeTurns(): Promise<void> {
+    while (waiting.length > 0) outputs.push(await getent(database, waiting.splice(0, KEYS_PER_CALL)));
   }
-  return entries;
+  await Promise.all(Array.from({ length: CALLS_AT_ONCE }, takeTurns));
+  return outputs.flatMap((output) => output.split('\n').filter(Boolean)).map((line) => line.split(':'));
 }
 
 /** The users that this host knows by these logins or uids. */
