@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage } from '#shared/problem.ts';
@@ -44,6 +45,8 @@ export function trialLaunch(tmpBytes: number | null): Launch {
 /** Finds out what this host can enforce by running a trivial job with every means, and failing that with each in turn. */
 export async function probeHost(stateDir: string): Promise<Host> {
   const hostGpus = detectGpus();
+  // CUDA would make /dev/nvidia-uvm on first use through this setuid helper, which gives a job no privilege.
+  if (hostGpus.gpus.length > 0) spawnSync('nvidia-modprobe', ['-u', '-c=0']);
   const obstacles: Host['obstacles'] = {};
   let cgroups: CgroupLayout | undefined;
   try {
