@@ -82,6 +82,8 @@ try {
   const peaks = { service: 0, worker: 0 };
 
   async function bursarSweep() {
+    // The gateway may have closed this process's connection while the scripts ran.
+    await bursar.ready();
     const [oldest, older, old] = watersheds.map((ms) => `${(Date.now() - ms) / 1000}s`);
     const retention = [{ below: `${small}B`, maxAge: oldest }, { upTo: `${medium}B`, maxAge: older }, { maxAge: old }];
     await storage.configure({ scratch: { path: scratch, retention } });

@@ -242,6 +242,22 @@ test('homes follow a change of path, and jobs find them under both the new path 
   expect(realpathSync(home('jo', 'notes'))).toBe(home('jo', 'notes'));
 });
 
+test("a stranger's directory at the new path is neither replaced nor taken for the home", async () => {
+  const theirs = storage.path('crowded/jo');
+  mkdirSync(theirs, { recursive: true });
+  await storage.configure({ ...settings, home: { path: 'crowded' } });
+  expect(await storage.directory('jo', 'home')).toMatchObject({
+    path: home('jo'),
+    problem: expect.stringContaining(theirs),
+  });
+  expect(listing(home('jo'))).toContain('notes');
+
+  renameSync(home('jo'), storage.path('taken-away'));
+  await admin.post('/v1/storage/checks');
+  expect(await storage.directory('jo', 'home')).toMatchObject({ path: theirs, custody: 'none' });
+  await storage.configure(settings);
+});
+
 test('an area that an admin has moved as a whole is known again at its new path', async () => {
   renameSync(storage.path('scratch'), storage.path('fast'));
   await storage.configure({ ...settings, scratch: { path: 'fast' } });

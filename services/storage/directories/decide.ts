@@ -94,12 +94,11 @@ function putInPlace(row: Directory, wanted: Wanted, around: Surroundings): Direc
   return { ...row, links, move: path === row.path ? null : { root, path, state: 'live' } };
 }
 
-/** A directory that is no longer where it was, but at its proper path, has been moved there by an admin. */
+/** A directory that is no longer where it was, but in the place of Bursar's link to it, has been moved by an admin. */
 function locate(row: Directory, wanted: Wanted, around: Surroundings): Directory | undefined {
   const presence = around.look(row.path);
   if (presence === 'directory' || (row.custody === 'none' && presence !== 'none')) return row;
-  const isMoved =
-    row.state === 'live' && around.look(wanted.path) === 'directory' && !around.isTaken(wanted.path, row.id);
+  const isMoved = row.links.includes(wanted.path) && around.look(wanted.path) === 'directory';
   return isMoved ? { ...row, root: wanted.root, path: wanted.path, quotaDriver: null } : undefined;
 }
 
