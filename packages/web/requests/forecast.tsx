@@ -21,7 +21,7 @@ const MEASURES: [string, (scenario: ScenarioView) => string][] = [
 function Verdict({ deadline, targetWaitSeconds, smallestTeamSize }: ForecastView): VNode {
   const target = hours(targetWaitSeconds);
   if (deadline.p95WaitSeconds <= targetWaitSeconds) {
-    return <Notice tone="good">It fits. Even on a deadline night, 19 in 20 start within {target}.</Notice>;
+    return <Notice tone="good">Waits are short. Even on a deadline night, 19 in 20 start within {target}.</Notice>;
   }
   return (
     <Notice tone="warn">
