@@ -6,7 +6,7 @@ import { startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
 import { seeded } from '../support/random.ts';
 import { until } from '../support/wait.ts';
-import { figure, printTable } from './support/figures.ts';
+import { figure, median, printTable } from './support/figures.ts';
 
 const [runMs, sessionMs] = [process.argv[2] ?? 600, process.argv[3] ?? 4].map((seconds) => Number(seconds) * 1000);
 const [STUDENTS, GPUS, CONCURRENCY] = [24, 8, 0.35];
@@ -68,6 +68,10 @@ try {
         quantile(0.95),
       ],
     ],
+  );
+  const delayMs = median(jobs.filter(foundRoom).map(({ waitMs }) => waitMs));
+  console.log(
+    `\nA start at once took ${figure(delayMs)} ms, ${figure((100 * delayMs) / sessionMs)}% of a session. The forecast has no such delay.`,
   );
 } finally {
   await bursar.stop();
