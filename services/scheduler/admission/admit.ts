@@ -9,8 +9,6 @@ import { fillResources } from './resources.ts';
 import { claimSlot } from './slots.ts';
 import { maxRuntimeOf, type Purse, purseNamed, pursesOf, type Standing } from './standing.ts';
 
-export { type Purse, pursesOf };
-
 export interface Order extends Asked {
   /** The size of an array. Left out for a plain job. */
   tasks?: number;
