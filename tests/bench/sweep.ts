@@ -107,7 +107,9 @@ try {
   const outcomes = new Set();
   for (let round = 0; round < Number(values.rounds); round++) {
     for (const [index, contend] of Object.values(contenders).entries()) {
-      sh('umount "$1"; cp --sparse=always "$2" "$3"; sync "$3"', scratch, pristine, copy);
+      // Another mount namespace may keep an image mounted, so it is flushed first and never written over.
+      sh('mount -o remount,ro "$1"; umount "$1"', scratch);
+      sh('rm -f "$2"; cp --sparse=always "$1" "$2"; sync "$2"', pristine, copy);
       mount(copy);
       const before = spentSoFar(bursar.pidOf('storage'));
       seconds[index].push((await contend()) / 1000);
