@@ -57,7 +57,9 @@ test('observing shows what a sync would do and changes nothing; then a sync does
 
 test("drift is repaired, and what is not Bursar's is left alone", async () => {
   const [member, outsider] = slurm.users.add(2);
-  await site.createCourse('drift', [member]);
+  await site.createCourse('drift', []);
+  await synced(site.bursar);
+  await admin.put(`/v1/courses/drift/members/${member}`, {});
   await synced(site.bursar);
   const [account] = await site.accountsOf(member);
   const state = () =>

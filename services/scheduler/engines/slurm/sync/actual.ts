@@ -84,7 +84,8 @@ export const list = (what: string, fields: readonly string[], ...conditions: str
 export async function readActual(cluster: Cluster): Promise<Actual> {
   const [qos, associations, reservations] = await Promise.all([
     list('qos', QOS_FIELDS),
-    list('associations', ASSOCIATION_FIELDS, `cluster=${cluster.name}`),
+    // Inherited limits are slow to work out, and would hide what an account lacks itself.
+    list('associations', ASSOCIATION_FIELDS, `cluster=${cluster.name}`, 'woplimits'),
     tool('scontrol', ['--oneliner', 'show', 'reservation']),
   ]);
   const { entries, foreignAccounts } = parseAssociations(associations);

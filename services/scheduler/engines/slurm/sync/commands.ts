@@ -17,6 +17,9 @@ export interface Defaults {
   last: Map<string, string>;
 }
 
+/** `load` begins by reading the whole database, so this many additions are quicker one by one. */
+const FEW = 2;
+
 const sacctmgr = (...args: string[]): Command => ({ program: 'sacctmgr', args: ['--immediate', ...args] });
 const scontrol = (...args: string[]): Command => ({ program: 'scontrol', args });
 
@@ -42,7 +45,7 @@ function alike(changes: Change[], command: (changes: Change[], set: string[]) =>
 const namesOf = (changes: Change[]): string[] => inLists(changes.map(({ name }) => name));
 
 /** All additions in one file, since each call of sacctmgr costs as much as hundreds of lines. */
-export function loadFile(cluster: string, accounts: Change[], members: Change[]): string {
+function loadFile(cluster: string, accounts: Change[], members: Change[]): string {
   const quoted = (settings: Settings): string =>
     Object.entries(settings)
       .map(([key, value]) => (value ? `:${key}='${value}'` : ''))
@@ -55,6 +58,17 @@ export function loadFile(cluster: string, accounts: Change[], members: Change[])
     parent === lines[index - 1]?.[0] ? [line] : [`Parent - '${parent}'`, line],
   );
   return [`Cluster - '${cluster}'`, ...body, ''].join('\n');
+}
+
+function additions(cluster: string, accounts: Change[], members: Change[]): Command[] {
+  if (accounts.length + members.length > FEW) return [{ load: loadFile(cluster, accounts, members) }];
+  const here = `cluster=${cluster}`;
+  return [
+    ...accounts.map((change) => sacctmgr('add', 'account', `name=${change.name}`, here, ...assignments(change))),
+    ...members
+      .map(({ name }) => memberOf(name))
+      .map(({ login, account }) => sacctmgr('add', 'user', `name=${login}`, `account=${account}`, here)),
+  ];
 }
 
 /** Conditions that name exactly these members. Whole accounts go together. */
@@ -109,7 +123,6 @@ export function commandsFor(changes: Change[], cluster: string, defaults: Defaul
   const groups = groupBy(changes, ({ action, kind }) => `${action} ${kind}`);
   const to = (action: Change['action'], kind: Change['kind']): Change[] => groups.get(`${action} ${kind}`) ?? [];
   const here = `cluster=${cluster}`;
-  const [newAccounts, newMembers] = [to('add', 'account'), to('add', 'member')];
 
   return [
     ...[...to('add', 'node'), ...to('change', 'node')].map(({ name, settings, was }) =>
@@ -118,7 +131,7 @@ export function commandsFor(changes: Change[], cluster: string, defaults: Defaul
     ...to('remove', 'node').map(({ name }) => scontrol('update', `NodeName=${name}`, 'State=RESUME')),
     ...to('add', 'qos').map((change) => sacctmgr('add', 'qos', change.name, ...assignments(change))),
     ...to('change', 'qos').map((change) => sacctmgr('modify', 'qos', change.name, 'set', ...assignments(change))),
-    ...(newAccounts.length + newMembers.length > 0 ? [{ load: loadFile(cluster, newAccounts, newMembers) }] : []),
+    ...additions(cluster, to('add', 'account'), to('add', 'member')),
     ...alike(to('change', 'account'), (group, set) =>
       namesOf(group).map((names) => sacctmgr('modify', 'account', 'where', `name=${names}`, here, 'set', ...set)),
     ),

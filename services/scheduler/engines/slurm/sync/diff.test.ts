@@ -41,6 +41,11 @@ User - 'ta'
   ]);
 });
 
+test('one new student is one call', () => {
+  const changes = diff(wanted(aml, owl('ann'), owl('ben')), holding(wanted(aml, owl('ann'))), []);
+  expect(callsFor(changes)).toEqual(['add user name=ben account=aml.owls.1 cluster=c']);
+});
+
 test("a team with two budgets has one turn, and a course's own limits get a QOS that notebooks preempt", () => {
   const course = aCourse('aml', { jobTypes: { jupyter: { budget: '5h' }, jobs: { maxRuntime: '1h' } } });
   const entries = wanted(course, owl('ann', course));
