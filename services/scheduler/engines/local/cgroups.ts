@@ -89,7 +89,7 @@ export function prepareCgroups(chosen: string | undefined): CgroupLayout {
   ];
   const all = hierarchiesOf(membership, mountinfo, chosen);
   const usable = all.filter(({ dir }) => isWritable(dir));
-  if (usable.length === 0) throw new Error(`${all[0]?.dir ?? '/sys/fs/cgroup'} is missing or read-only`);
+  if (usable.length === 0) throw new Error(`${chosen ?? "Bursar's own cgroup"} is missing or read-only`);
 
   const unified = usable.find(({ version }) => version === 2);
   if (unified && !all.some(({ controllers }) => controllers.includes('memory'))) {

@@ -42,7 +42,8 @@ export function detectGpus(): HostGpus {
   const options = { encoding: 'utf8', timeout: TIMEOUT_MS, maxBuffer: Infinity } as const;
   const { status, stdout, stderr, error } = spawnSync('nvidia-smi', ['-q', '-x'], options);
   if (status === 0) return { gpus: parseGpus(stdout) };
-  if (errorCode(error) === 'ENOENT') return { gpus: [] };
+  // A closed directory on the PATH turns "not found" into EACCES.
+  if (errorCode(error) === 'ENOENT' || errorCode(error) === 'EACCES') return { gpus: [] };
   return { gpus: [], failure: error?.message ?? `${stdout}${stderr}`.trim().split('\n')[0] };
 }
 

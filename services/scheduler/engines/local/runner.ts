@@ -103,10 +103,13 @@ export class Runner {
   async start(starts: Plan['starts'], policy: Policy, seenRevision?: number): Promise<PutOff[]> {
     const surroundings = await this.#surroundingsFor(policy.site);
     if (starts.length === 0) return [];
-    if (this.#unclaimed?.size)
-      return starts.map(({ jobId }) => ({ jobId, reason: 'Runs from before a restore are being ended.' }));
     const { serially, log } = this.#context;
-    const { ready, putOff } = await prepareStarts(this.#context, starts, policy);
+    const stillEnding = new Set([...(this.#unclaimed ?? [])].map((name) => name.split('.')[0]));
+    const clear = starts.filter(({ jobId }) => !stillEnding.has(jobId));
+    const { ready, putOff } = await prepareStarts(this.#context, clear, policy);
+    for (const { jobId } of starts) {
+      if (stillEnding.has(jobId)) putOff.push({ jobId, reason: 'A run of it from before a restore is being ended.' });
+    }
     const now = new Date();
     const runs = ready.map(({ jobId, place }) => ({ jobId, run: { ...place, startedAtMs: now.getTime() } }));
     const prepared = indexBy(ready, ({ jobId }) => jobId);
