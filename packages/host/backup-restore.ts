@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import pg from 'pg';
-import { areaRoot } from '#policy/layout.ts';
+import { AREAS, areaRoot } from '#policy/layout.ts';
 import { identityRules } from '#policy/site/people.ts';
 import type { SiteDocument } from '#policy/site.ts';
 import { migrations as accounts } from '#services/accounts/migrations.ts';
@@ -66,7 +66,7 @@ async function skipUnixIdsOnDisk(url: string, dir: string): Promise<void> {
   const [stored] = await query<{ document: SiteDocument }>(url, 'select document from accounts.site');
   if (!stored) return;
   const { first, last } = identityRules(stored.document).idRange;
-  const directories = (['home', 'scratch', 'course', 'workspace'] as const).flatMap((area) => {
+  const directories = AREAS.flatMap((area) => {
     const entries = entriesOf(areaRoot(stored.document, dir, area));
     return area === 'workspace' ? entries.flatMap(entriesOf) : entries;
   });

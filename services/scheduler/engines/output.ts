@@ -3,7 +3,8 @@ import type { Readable } from 'node:stream';
 import { asUser, SYSTEM_PATH } from './as-user.ts';
 import { type Identity, outputPath } from './identity.ts';
 
-const TIMEOUT_MS = 60_000;
+/** Long enough for a large file over a slow line. */
+const TIMEOUT_MS = 30 * 60_000;
 
 /** Reads a job's output as its owner, who could have swapped the file for a link to anything. */
 export function readOutputAs(
@@ -17,8 +18,12 @@ export function readOutputAs(
   const child = spawn(program, args, {
     stdio: ['ignore', 'pipe', 'ignore'],
     env: { PATH: SYSTEM_PATH },
-    timeout: TIMEOUT_MS,
   });
   child.on('error', (error) => child.stdout.destroy(error));
-  return child.stdout;
+  // An error, so that a download that was cut short does not look whole.
+  const timer = setTimeout(() => child.stdout.destroy(new Error('Reading the output took too long.')), TIMEOUT_MS);
+  return child.stdout.on('close', () => {
+    clearTimeout(timer);
+    child.kill('SIGKILL');
+  });
 }

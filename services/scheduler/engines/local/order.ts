@@ -4,6 +4,7 @@ import { shippedFile } from '#shared/package-root.ts';
 import { isRoot } from '#shared/settings.ts';
 import { shellQuoted } from '#shared/shell.ts';
 import { asUser } from '../as-user.ts';
+import { readScript } from '../script.ts';
 import type { Launch, Means } from './launch.ts';
 import type { JobCgroups } from './limits.ts';
 import { tmpImageOf } from './mounts.ts';
@@ -58,14 +59,6 @@ export function orderFor(means: Means, launch: Launch, tmp: string, cgroups: Job
   return Object.entries(variables)
     .map(([name, words]) => `${name}=(${words.map(String).map(shellQuoted).join(' ')})\n`)
     .join('');
-}
-
-/** A script as an editor on Windows saved it runs like any other, and one that names no interpreter runs in bash. */
-export function readScript(saved: string): { interpreter: string[]; text: string } {
-  const unmarked = saved.replace(/^\uFEFF/, '');
-  const text = /^[^\n]*\r\n/.test(unmarked) ? unmarked.replaceAll('\r\n', '\n') : unmarked;
-  const [, program = '/bin/bash', rest = ''] = text.match(/^#![ \t]*(\S+)(.*)/) ?? [];
-  return { interpreter: rest.trim() ? [program, rest.trim()] : [program], text };
 }
 
 /** The fields for enter.sh, which are read only once the process has become the job's user. */

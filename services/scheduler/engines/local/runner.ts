@@ -1,7 +1,7 @@
 import { statfsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Finding } from '#api/finding.ts';
-import { areaRoot } from '#policy/layout.ts';
+import { AREAS, areaRoot } from '#policy/layout.ts';
 import type { Site } from '#policy/site.ts';
 import { indexBy, mustGet } from '#shared/collections.ts';
 import type { Context } from '../../context.ts';
@@ -22,7 +22,6 @@ import { jobSettings } from './settings.ts';
 
 /** On Bursar's own disk, one job's output may take this share of what is free, so that all together never fill it. */
 const SHARE_OF_FREE_SPACE = 1 / 256;
-const AREAS = ['home', 'scratch', 'course', 'workspace'] as const;
 
 const nameOf = (jobId: string, runNumber: number): string => `${jobId}.${runNumber}`;
 
