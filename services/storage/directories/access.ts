@@ -1,7 +1,18 @@
-import { chmodSync, chownSync, lstatSync, mkdirSync, renameSync, rmdirSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  closeSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+} from 'node:fs';
 import type { Course } from '#policy/state.ts';
 import { isRoot } from '#shared/settings.ts';
 import { asLines, run } from '../command.ts';
+import { OPEN_DIRECTORY, throughDescriptor } from '../tree/walk.ts';
 import { backstage } from '../volumes/backstage.ts';
 
 /** Who owns a directory and who else gets in. */
@@ -36,16 +47,27 @@ export function setOwner(path: string, { uid, gid, acl }: Access): void {
   chmodSync(path, isRoot() && acl.length > 0 ? 0o2770 : 0o700);
 }
 
-const escaped = (path: string): string =>
-  path.replace(/[\\ \t\r\n]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`);
+/** Whoever may write to its parent could have put a link, or a directory of their own, in a shared directory's place. */
+export function openShared(path: string, { uid, gid }: Access): number {
+  const fd = openSync(path, OPEN_DIRECTORY);
+  const stats = fstatSync(fd);
+  if (stats.uid === uid && stats.gid === gid) return fd;
+  closeSync(fd);
+  throw new Error(`${path} is not the directory that Bursar made.`);
+}
 
 /** Sets any number of different ACLs with one process. */
-export async function setAcls(directories: { path: string; acl: string[] }[]): Promise<void> {
-  const stanzas = directories.flatMap(({ path, acl }) => {
+export async function setAcls(directories: { fd: number; acl: string[] }[]): Promise<void> {
+  const stanzas = directories.flatMap(({ acl }, index) => {
     const entries = [...SHARED_BASE, ...acl];
-    return [`# file: ${escaped(path)}`, '# flags: -s-', ...entries, ...entries.map((entry) => `default:${entry}`), ''];
+    const defaults = entries.map((entry) => `default:${entry}`);
+    return [`# file: ${throughDescriptor(3 + index)}`, '# flags: -s-', ...entries, ...defaults, ''];
   });
-  await run({ argv: ['setfacl', '--restore=-'], input: asLines(stanzas) });
+  await run({
+    argv: ['setfacl', '--restore=-'],
+    input: asLines(stanzas),
+    descriptors: directories.map(({ fd }) => fd),
+  });
 }
 
 /** The directory that holds a course's workspaces. Only members can pass it, and it goes from year to year with the tag. */

@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { groupBy, indexBy, mustGet } from '#shared/collections.ts';
 import { errorCode, errorMessage } from '#shared/problem.ts';
@@ -6,7 +7,7 @@ import { applyQuotas, targetOf } from '../quotas/apply.ts';
 import type { Db, Directory } from '../tables.ts';
 import type { Volume } from '../volumes/inspect.ts';
 import { claim, type Volumes } from '../volumes/store.ts';
-import { prepareShelf, removeShelfIfEmpty, setAcls, setOwner } from './access.ts';
+import { openShared, prepareShelf, removeShelfIfEmpty, setAcls, setOwner } from './access.ts';
 import { abandonMove, makePlain, mendLinks } from './moves.ts';
 import type { Wanted } from './wanted.ts';
 
@@ -61,14 +62,30 @@ function tidyShelves({ rows, wanted }: Batch): void {
 }
 
 async function grantAccess({ rows, wanted, volumes }: Batch): Promise<void> {
-  const lacking = rows.filter(({ state, needsAcl }) => state === 'live' && needsAcl && isRoot());
-  for (const [root, group] of groupBy(lacking, (row) => row.root)) {
-    if (volumes.get(root)?.absence) continue;
+  if (!isRoot()) return;
+  const lacking = rows.filter(
+    ({ state, needsAcl, root }) => state === 'live' && needsAcl && !volumes.get(root)?.absence,
+  );
+  const fail = (row: Directory, error: unknown): void => {
+    row.problem = `Its ACL is not set. ${errorMessage(error)}`;
+  };
+  for (const group of groupBy(lacking, ({ root }) => root).values()) {
+    const opened = group.flatMap((row) => {
+      const { access } = mustGet(wanted, row.id);
+      try {
+        return { row, acl: access.acl, fd: openShared(row.path, access) };
+      } catch (error) {
+        fail(row, error);
+        return [];
+      }
+    });
     try {
-      await setAcls(group.map(({ id, path }) => ({ path, acl: mustGet(wanted, id).access.acl })));
-      for (const row of group) row.needsAcl = false;
+      await setAcls(opened);
+      for (const { row } of opened) row.needsAcl = false;
     } catch (error) {
-      for (const row of group) row.problem = `Its ACL is not set. ${errorMessage(error)}`;
+      for (const { row } of opened) fail(row, error);
+    } finally {
+      for (const { fd } of opened) closeSync(fd);
     }
   }
 }

@@ -10,7 +10,7 @@ import { MountFence } from './mount-fence.ts';
 
 /** Names a directory without reading it, so it needs no permission on the directory itself. */
 export const O_PATH = 0o10000000;
-const OPEN_DIRECTORY = O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW;
+export const OPEN_DIRECTORY = O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 /** Deeper directories give up their descriptor while the walk is below them, and are found again through `..`. */
 const KEPT_LEVELS = 64;
 /** A directory of this size may hold millions of names, so it is read piece by piece. */
