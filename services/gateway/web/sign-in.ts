@@ -45,7 +45,8 @@ export function signInHandlers({ accounts, links, forget, providers, admins }: S
 
   /** As in a roster, an address at one of the site's mail domains means the login before the @. */
   async function loginOf(name: string): Promise<string> {
-    const [login = '', ...domain] = name.toLowerCase().split('@');
+    // Lower-casing all of Unicode would turn the Kelvin sign into a k, and so one person's name into another's.
+    const [login = '', ...domain] = name.replace(/[A-Z]/g, (capital) => capital.toLowerCase()).split('@');
     const ownDomains = domain.length > 0 ? ((await accounts('GET /v1/site')).mailDomains ?? []) : [''];
     if (LOGIN.test(login) && ownDomains.some((own) => own.toLowerCase() === domain.join('@'))) return login;
     throw signInRefused(`You signed in as ${name}, which is no login at this site. Use your university account.`);
