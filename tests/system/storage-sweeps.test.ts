@@ -2,7 +2,7 @@ import { existsSync, readdirSync, renameSync, utimesSync } from 'node:fs';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { fingerprint, listing } from '../../services/storage/tree/tree.fixtures.ts';
 import { startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
@@ -144,6 +144,15 @@ test.each([
 
   if (reason === 'clock_jumped') await admin.delete('/v1/storage/halts/clock_jumped');
   else await bursar.sql('insert into storage.member table storage.lost');
+  expect(await storage.sweep()).toMatchObject({ state: 'done', deletedFiles: 1 });
+});
+
+test('sweeps go on while Redis does not answer', async () => {
+  const redis = bursar.pidOf('redis');
+  process.kill(redis, 'SIGSTOP');
+  onTestFinished(() => void process.kill(redis, 'SIGCONT'));
+  await storage.sweep();
+  await fill('large');
   expect(await storage.sweep()).toMatchObject({ state: 'done', deletedFiles: 1 });
 });
 

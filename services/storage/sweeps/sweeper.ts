@@ -109,6 +109,11 @@ export function startSweeper(context: Context, redis: Redis, pool: Pool, afterSw
     }
   }
 
+  // A loop of its own, since a call to Redis waits for as long as Redis is away.
+  const alarm = startLoop({ name: 'sweep alarm', everyMs: EVERY_MS, log }, async () => {
+    const site = await findSite(db);
+    if (site && redis.status === 'ready') await setAlarm(queue, sweepTimeOf(site));
+  });
   const loop = startLoop({ name: 'sweeps', everyMs: EVERY_MS, log }, async () => {
     const site = await findSite(db);
     if (!site) return undefined;
@@ -119,7 +124,7 @@ export function startSweeper(context: Context, redis: Redis, pool: Pool, afterSw
     });
     // A clock that was wrong may have left the next sweep too far ahead.
     await context.serially(async (trx) => storeSchedule(trx, (await findSite(trx)) ?? site, new Date()));
-    if (redis.status === 'ready') await setAlarm(queue, sweepTimeOf(site));
+    alarm.wake();
     return hasRun ? undefined : 1000;
   });
   const worker = new Worker(QUEUE, async () => loop.wake(), {
@@ -135,6 +140,7 @@ export function startSweeper(context: Context, redis: Redis, pool: Pool, afterSw
       stopping.abort();
       await pool.stop();
       await loop.stop();
+      await alarm.stop();
       await Promise.all([worker.close(), queue.close()]);
     },
   };
