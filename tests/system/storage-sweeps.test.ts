@@ -81,6 +81,13 @@ test("a preempted job's checkpoint stays while it waits, a hold keeps files, and
   expect((await storage.recordOf(sweep, 'broken')).problem).toContain('ENOENT');
   expect(listing(scratch('waiter'))).toEqual(['checkpoint']);
   expect(listing(scratch('held'))).toEqual(['evidence']);
+  const held = await bursar.as('user', 'held');
+  expect((await storage.recordOf(sweep, 'held')).problem).toBe('It is on hold.');
+  expect((await held.get('/v1/users/held/scratch/sweeps')).items[0]).toMatchObject({
+    sweepId: sweep.id,
+    problem: null,
+  });
+  await expect.poll(async () => (await held.get('/v1/users/held/scratch')).tonight?.paths).toEqual(['evidence']);
 
   await bursar.cancelUnfinished();
   await storage.sweep();
@@ -145,6 +152,12 @@ test.each([
   if (reason === 'clock_jumped') await admin.delete('/v1/storage/halts/clock_jumped');
   else await bursar.sql('insert into storage.member table storage.lost');
   expect(await storage.sweep()).toMatchObject({ state: 'done', deletedFiles: 1 });
+});
+
+test('no sweep is announced for scratch that Bursar may not sweep', async () => {
+  const { id } = await storage.directory('small', 'scratch');
+  await admin.put(`/v1/storage/directories/${id}/custody`, { custody: 'quota' });
+  expect(await admin.get('/v1/users/small/scratch')).toMatchObject({ nextSweepAt: null, tonight: null });
 });
 
 test('sweeps go on while Redis does not answer', async () => {

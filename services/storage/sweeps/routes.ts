@@ -12,6 +12,7 @@ import { Id, idIn, personIdOf } from '../lookup.ts';
 import type { Db, Sweep, SweepRecord } from '../tables.ts';
 import type { Meter } from '../usage/meter.ts';
 import { evidenceIn } from './keep-alive.ts';
+import { ON_HOLD } from './run.ts';
 import { createSweep, nextSweepAt, type Sweeper } from './sweeper.ts';
 
 /** A preview that is quick comes back complete. */
@@ -90,18 +91,20 @@ export function sweepHandlers({ db }: Context, sweeper: Sweeper, meter: Meter): 
     async 'GET /v1/users/{login}/scratch'({ params }) {
       const id = directoryId('scratch', await personIdOf(db, params.login));
       await meter.freshen([id], { withForecast: true });
-      const [scratch, dueAt] = await Promise.all([
+      const [scratch, scheduledAt] = await Promise.all([
         db
           .selectFrom('directory')
           .leftJoin('forecast', 'forecast.directoryId', 'directory.id')
-          .select(['path', 'hold', 'sweepAt', 'measuredAt', 'loss'])
+          .select(['path', 'custody', 'sweepAt', 'measuredAt', 'loss'])
           .where('id', '=', id)
           .where('state', '=', 'live')
           .executeTakeFirst(),
         nextSweepAt(db),
       ]);
       if (!scratch) throw notFound(`${params.login} has no scratch directory.`);
-      const isValid = dueAt !== null && scratch.hold === null && scratch.sweepAt?.getTime() === dueAt.getTime();
+      // A hold changes nothing here, since it may be lifted a minute before the sweep.
+      const dueAt = scratch.custody === 'full' ? scheduledAt : null;
+      const isValid = dueAt !== null && scratch.sweepAt?.getTime() === dueAt.getTime();
       return {
         path: scratch.path,
         nextSweepAt: dueAt?.toISOString() ?? null,
@@ -110,7 +113,7 @@ export function sweepHandlers({ db }: Context, sweeper: Sweeper, meter: Meter): 
       };
     },
 
-    async 'GET /v1/users/{login}/scratch/sweeps'({ params, query }) {
+    async 'GET /v1/users/{login}/scratch/sweeps'({ params, query, caller }) {
       const own = records.where('personId', '=', await personIdOf(db, params.login)).where('dryRun', '=', false);
       const { items, next } = await paginate(
         query,
@@ -119,7 +122,10 @@ export function sweepHandlers({ db }: Context, sweeper: Sweeper, meter: Meter): 
           own.where('sweepId', '<', after).orderBy('sweepId', 'desc').limit(fetch).execute(),
         ({ sweepId }) => sweepId,
       );
-      return { items: items.map(recordViewOf), next };
+      const shown = items.map((row) =>
+        row.problem === ON_HOLD && caller.role !== 'admin' ? { ...row, problem: null } : row,
+      );
+      return { items: shown.map(recordViewOf), next };
     },
 
     async 'GET /v1/storage/keep-alive'({ query }) {

@@ -15,6 +15,9 @@ const SCHEDULER_TRIES = 20;
 /** More people are under way than there are workers, so that no worker waits for a record to be written. */
 const LANES_PER_WORKER = 8;
 
+/** A hold may be part of an inquiry, so only admins are shown this. */
+export const ON_HOLD = 'It is on hold.';
+
 export const sweepable = (db: Db): SelectQueryBuilder<Tables, 'directory', object> =>
   db.selectFrom('directory').where(sql<boolean>`area = 'scratch' and state = 'live' and custody = 'full'`);
 
@@ -72,7 +75,7 @@ async function sweepAll(
   // A sweep that was asked for while the clock was ahead must not bring that time with it.
   const now = new Date(Math.min(startedAt.getTime(), Date.now()));
   await inLanes(people, pool.size * LANES_PER_WORKER, async ({ personId, uid, gid, root, path, hold }) => {
-    const excuse = volumes.get(root)?.absence ?? (hold === null ? null : 'It is on hold.');
+    const excuse = volumes.get(root)?.absence ?? (hold === null ? null : ON_HOLD);
     const watch = watches.has(personId)
       ? await db.selectFrom('watch').select('files').where('personId', '=', personId).executeTakeFirst()
       : undefined;

@@ -87,8 +87,8 @@ export function startMeter(context: Context): Meter {
     async freshen(ids, { withForecast } = { withForecast: false }) {
       const timeUp = delay(WAIT_MS);
       const [subjects, sweepAt] = await Promise.all([loadSubjects(db, ids), withForecast ? nextSweepAt(db) : null]);
-      const stale = subjects.filter(({ measuredAt, costMs, forecastFor, forecastAt, forecastCostMs }) =>
-        sweepAt
+      const stale = subjects.filter(({ custody, measuredAt, costMs, forecastFor, forecastAt, forecastCostMs }) =>
+        sweepAt && custody === 'full'
           ? forecastFor?.getTime() !== sweepAt.getTime() || isStale(forecastAt, forecastCostMs)
           : isStale(measuredAt, costMs),
       );
