@@ -23,6 +23,8 @@ export interface Operation {
   body?: TSchema | 'bytes';
   /** The handler gets the body unchecked, so that it can report its own findings together with the schema's. */
   checksOwnBody?: true;
+  /** Called so often that the gateway sends requests to its service in bundles. It answers JSON, with no headers. */
+  bundled?: true;
   /** Answers by status. The lowest is the default. */
   response: Readonly<Record<number, TSchema>>;
   /** The media type, where it is not JSON. The handler then returns text or a stream. */

@@ -1,5 +1,15 @@
 import { once } from 'node:events';
-import { chmodSync, chownSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { misconfigured } from '#shared/problem.ts';
@@ -25,10 +35,18 @@ export function checkDirLength(dir: string): void {
   }
 }
 
+/** Whoever else can write in the directory could plant an admin token there, or a link for root to write through. */
+function checkIsOurs(dir: string): void {
+  const { uid, mode } = statSync(dir);
+  if (uid === process.geteuid?.() && (mode & constants.S_IWOTH) === 0) return;
+  throw misconfigured(`${dir} belongs to someone else, or anyone can write in it. Choose a --dir of Bursar's own.`);
+}
+
 /** Lays out Bursar's directory. Others may pass through it to their homes, and can list or read nothing. */
 export function prepareStateDir(dir: string, account: HostAccount | undefined): void {
   checkDirLength(dir);
   mkdirSync(dir, { recursive: true });
+  checkIsOurs(dir);
   chmodSync(dir, account ? 0o711 : 0o700);
   if (account && !canReach(account, '-x', dir)) {
     throw misconfigured(

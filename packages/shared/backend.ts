@@ -16,6 +16,7 @@ import { connectRedis } from './events/redis.ts';
 import { type Relay, startRelay } from './events/relay.ts';
 import { measureOutbox, outboxHandlers } from './events/undelivered.ts';
 import { createApp, listen } from './http/app.ts';
+import { serveBundles } from './http/bundles.ts';
 import { CALLER_HEADER, type Caller, verifyCaller } from './http/caller.ts';
 import { type Handlers, implement } from './http/implement.ts';
 import { peerClient } from './http/peers.ts';
@@ -106,6 +107,7 @@ export async function startBackend<
   const app = createApp(log);
   const identify = (request: FastifyRequest): Caller | null => signedCaller(secret, request);
   implement(app, operations, handlers, identify);
+  serveBundles(app, operations, handlers, identify);
   implement(app, monitoringOperations, { 'GET /metrics': () => register.metrics() }, identify);
   implement(app, outboxOperations, outboxHandlers(name, outboxDb, relay), identify);
   measureOutbox(outboxDb);

@@ -1,8 +1,9 @@
 import type { FastifyRequest } from 'fastify';
 import type { AccountsApi } from '#api/accounts.ts';
 import type { Client } from '#api/request.ts';
+import { paramsOf } from '#shared/http/call.ts';
 import type { Caller } from '#shared/http/caller.ts';
-import { type Identify, paramsOf } from '#shared/http/implement.ts';
+import type { Identify } from '#shared/http/implement.ts';
 import { forbidden, Problem } from '#shared/problem.ts';
 import { isAllowed, whoMay } from './access.ts';
 import { tooManyRequests } from './fairness.ts';
@@ -23,25 +24,20 @@ export function createCallers(accounts: Client<AccountsApi>): Callers {
   const tokens = new TokenChecks(
     async (tokens) => (await accounts('POST /internal/token-callers', { body: { tokens } })).callers,
   );
-  // Made-up credentials queue behind each other, and never ahead of a token that is in use.
-  const strangers = new Turns({ atOnce: 8, waiting: 2000 });
+  // Each credential costs a process to check.
+  const mungeChecks = new Turns({ atOnce: 8, waiting: 2000 });
 
-  async function asStranger({ ip }: FastifyRequest, ask: () => Promise<Caller | null>): Promise<Caller | null> {
-    const giveBack = await strangers.take(ip);
-    if (!giveBack) throw tooManyRequests();
-    return ask().finally(giveBack);
-  }
-
-  async function byToken(request: FastifyRequest, token: string): Promise<Caller> {
-    const caller = await tokens.callerOf(token, (ask) => asStranger(request, ask));
+  async function byToken(token: string): Promise<Caller> {
+    const caller = await tokens.callerOf(token);
     if (!caller) throw unauthenticated('This token is unknown, expired or revoked.');
     return caller;
   }
 
-  async function byMunge(request: FastifyRequest, credential: string): Promise<Caller> {
-    const ask = async (): Promise<Caller | null> =>
-      (await accounts('POST /internal/callers', { body: { uid: await uidOf(credential) } })).caller;
-    const caller = await asStranger(request, ask);
+  async function byMunge({ ip }: FastifyRequest, credential: string): Promise<Caller> {
+    const giveBack = await mungeChecks.take(ip);
+    if (!giveBack) throw tooManyRequests();
+    const uid = await uidOf(credential).finally(giveBack);
+    const { caller } = await accounts('POST /internal/callers', { body: { uid } });
     if (!caller) throw unauthenticated('Your login is in no course on this cluster. Ask a TA to add you.');
     return caller;
   }
@@ -52,7 +48,7 @@ export function createCallers(accounts: Client<AccountsApi>): Callers {
     if (credential && scheme?.toLowerCase() === 'munge') return byMunge(request, credential);
     const token = credential ?? sessionToken(request);
     if (!token) throw unauthenticated('Send a token as "Authorization: Bearer TOKEN".');
-    return byToken(request, token);
+    return byToken(token);
   }
 
   return {

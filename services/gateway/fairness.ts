@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { paramsOf } from '#shared/http/implement.ts';
+import { paramsOf } from '#shared/http/call.ts';
 import { Problem } from '#shared/problem.ts';
 import { Turns } from './turns.ts';
 

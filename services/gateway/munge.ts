@@ -9,7 +9,7 @@ const CANNOT_REACH_DAEMON = 6;
 const refused = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
 
 /** The uid that a MUNGE credential vouches for. MUNGE refuses one that is old or has been used before. */
-export function uidOf(credential: string): Promise<number> {
+export async function uidOf(credential: string): Promise<number> {
   const socket = setting('MUNGE_SOCKET');
   if (!socket)
     throw refused(

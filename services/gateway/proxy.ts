@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Operation, Operations } from '#api/operation.ts';
+import { sendJson } from '#shared/http/errors.ts';
 import { type Identify, routeOf } from '#shared/http/implement.ts';
 import { actingFor, takeTurn } from './fairness.ts';
 import { relayAnswer, type Upstream } from './upstream.ts';
@@ -13,6 +14,7 @@ export interface ProxyOptions {
 }
 
 const RECHECK_MS = 250;
+const MAX_BUNDLED_BYTES = 16_000;
 
 /** A stream can outlast its token or its reader's place as a TA. Its client then has to ask again, and be judged again. */
 function endWhenRightsChange(
@@ -35,6 +37,8 @@ function endWhenRightsChange(
 export function proxy(app: FastifyInstance, { operations, upstream, identify, afterWrite }: ProxyOptions): void {
   for (const [key, operation] of Object.entries<Operation>(operations)) {
     if (operation.allow === 'services') continue;
+    const isWrite = !key.startsWith('GET ');
+    const sendBundled = operation.bundled && upstream.bundling(key);
     app.route({
       ...routeOf(key),
       config: { operation },
@@ -45,8 +49,12 @@ export function proxy(app: FastifyInstance, { operations, upstream, identify, af
       },
       async handler(request, reply) {
         if (request.caller?.role === 'spawner') await takeTurn(`for ${actingFor(request)}`, request, reply);
+        reply.header('cache-control', 'no-store');
+        const isSmall = !(request.body instanceof Buffer) || request.body.length <= MAX_BUNDLED_BYTES;
+        if (sendBundled && isSmall) return sendJson(reply, await sendBundled(request));
+
         const answer = await upstream.send(request);
-        if (request.method !== 'GET' && answer.statusCode < 300) afterWrite?.();
+        if (isWrite && answer.statusCode < 300) afterWrite?.();
         if (operation.produces === 'text/event-stream')
           endWhenRightsChange(request, reply, () => identify(request, operation));
         return relayAnswer(answer, reply);

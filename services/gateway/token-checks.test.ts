@@ -11,7 +11,7 @@ function setUp() {
     calls.push(tokens.toSorted());
     return tokens.map((name) => (valid.has(name) ? { name } : null));
   });
-  return { valid, calls, checks, nameOf: async (token) => (await checks.callerOf(token, (ask) => ask()))?.name };
+  return { valid, calls, checks, nameOf: async (token) => (await checks.callerOf(token))?.name };
 }
 
 test('tokens in use are checked again together, and a revoked one fails within a second', async () => {
@@ -21,7 +21,7 @@ test('tokens in use are checked again together, and a revoked one fails within a
   vi.advanceTimersByTime(999);
 
   expect([await nameOf('anna'), await nameOf('ben')]).toEqual(['anna', undefined]);
-  expect(calls).toEqual([['anna'], ['ben'], ['anna', 'ben']]);
+  expect(calls).toEqual([['anna'], ['ben'], ['anna', 'ben'], ['ben']]);
 });
 
 test('after a write, nothing remembered is trusted', async () => {

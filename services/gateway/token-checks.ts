@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { batched } from '#shared/batched.ts';
 import type { Caller } from '#shared/http/caller.ts';
 
 /** A revoked token must stop working within a second, on every replica. */
@@ -15,10 +16,13 @@ export type AskAbout = (tokens: string[]) => Promise<(Caller | null)[]>;
 export class TokenChecks {
   readonly #askAbout: AskAbout;
   readonly #inUse = new LRUCache<string, true>({ max: MAX_IN_USE, ttl: IN_USE_MS, updateAgeOnGet: true });
+  readonly #askAboutNewcomer: (token: string) => Promise<Caller | null>;
   #known: { askedAt: number; callers: Promise<Map<string, Caller | null>> } | undefined;
 
   constructor(askAbout: AskAbout) {
     this.#askAbout = askAbout;
+    // In batches too, so that a flood of made-up tokens is cheap to refuse.
+    this.#askAboutNewcomer = batched(askAbout);
   }
 
   #current(): Promise<Map<string, Caller | null>> {
@@ -31,22 +35,18 @@ export class TokenChecks {
     return this.#known.callers;
   }
 
-  /** `inItsTurn` wraps the call about a token that is not in use, and so may be made up. */
-  async callerOf(
-    token: string,
-    inItsTurn: (ask: () => Promise<Caller | null>) => Promise<Caller | null>,
-  ): Promise<Caller | null> {
+  async callerOf(token: string): Promise<Caller | null> {
     const isInUse = this.#inUse.get(token);
     const callers = await this.#current();
     const known = isInUse ? callers.get(token) : undefined;
-    const caller =
-      known !== undefined ? known : await inItsTurn(async () => (await this.#askAbout([token]))[0] ?? null);
-    if (!caller) this.#inUse.delete(token);
-    else if (!known) {
+    if (known) return known;
+
+    const caller = await this.#askAboutNewcomer(token);
+    if (caller) {
       // This answer is newer than the others in the map, so it is good for as long as they are.
       callers.set(token, caller);
       this.#inUse.set(token, true);
-    }
+    } else this.#inUse.delete(token);
     return caller;
   }
 

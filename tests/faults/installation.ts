@@ -42,7 +42,7 @@ export async function startInstallation({ site, hasReplicas }) {
   for (const path of [dir, witnessDir]) mkdirSync(path);
   chmodSync(base, 0o755);
   chmodSync(witnessDir, 0o1777);
-  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=600m', 'tmpfs', dir]);
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=600m,mode=755', 'tmpfs', dir]);
 
   const socketOf = (name) => join(dir, 'sockets', `${name}.sock`);
   const addresses = hasReplicas

@@ -1,6 +1,6 @@
 import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -78,6 +78,19 @@ test('the API reference is served', async () => {
 
 test('a second start in the same directory is refused', () => {
   expect(up('--dir', bursar.dir)).toMatchObject({ status: 1, stderr: expect.stringContaining('already running') });
+});
+
+test('a directory that anyone can write in is refused and left as it is', () => {
+  const dir = scratchDir();
+  chmodSync(dir, 0o1777);
+  const { status, stderr } = up('--dir', dir);
+  const mode = statSync(dir).mode & 0o7777;
+  removeTree(dir);
+  expect({ status, mode, stderr }).toEqual({
+    status: 1,
+    mode: 0o1777,
+    stderr: expect.stringContaining('anyone can write'),
+  });
 });
 
 test('a wrong site file is named with its wrong field before anything starts', () => {

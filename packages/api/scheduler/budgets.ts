@@ -40,6 +40,7 @@ export const budgetOperations = operations({
     summary: "Check a person's budgets",
     description: 'One item per account, each saying whether a job would be accepted now, and if not, why.',
     allow: ['spawner', 'self'],
+    bundled: true,
     query: Closed(pageQuery),
     response: { 200: Page(BudgetView) },
   },

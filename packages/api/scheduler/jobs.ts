@@ -151,6 +151,7 @@ export const jobOperations = operations({
     summary: 'Submit a job',
     description: 'Accepting a job holds its whole time limit from the budget. A user may leave `user` out.',
     allow: ['spawner', 'user'],
+    bundled: true,
     query: Closed({ dryRun }),
     headers: idempotencyHeader,
     body: Submission,

@@ -1,4 +1,4 @@
-import { CamelCasePlugin, Kysely, PostgresDialect } from 'kysely';
+import { CamelCasePlugin, Kysely, PostgresDialect, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import type { Logger } from '../log.ts';
 import type { Backend } from '../settings.ts';
@@ -20,6 +20,23 @@ export const connectionOptions = (url: string, schema: Backend): pg.ClientConfig
   keepAlive: true,
 });
 
+const PREPARED_MARK = '/* prepared */';
+
+/** Put first in a hot statement, it has each connection plan the statement once. Its text must not vary with the data. */
+export const prepared = sql.raw(PREPARED_MARK);
+
+const statementNames = new Map<string, string>();
+
+/** Kysely never names a statement, and only a named one keeps its plan. */
+function namingStatements(client: pg.PoolClient): PostgresPoolClient {
+  const query = (text: string, values: unknown[]): Promise<pg.QueryResult> => {
+    if (!text.startsWith(PREPARED_MARK)) return client.query(text, values);
+    if (!statementNames.has(text)) statementNames.set(text, `statement${statementNames.size}`);
+    return client.query({ name: statementNames.get(text), text, values });
+  };
+  return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release() };
+}
+
 /** Opens a pool that sees one service's schema. Names are snake_case in SQL and camelCase in TypeScript. */
 export function openDatabase<Tables>(url: string, schema: Backend, log: Logger): Kysely<Tables> {
   const pool = new pg.Pool({ ...connectionOptions(url, schema), idleTimeoutMillis: 300_000 });
@@ -27,7 +44,9 @@ export function openDatabase<Tables>(url: string, schema: Backend, log: Logger):
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', (error) => log.warn({ err: error }, 'lost a database connection')));
   return new Kysely<Tables>({
-    dialect: new PostgresDialect({ pool }),
+    dialect: new PostgresDialect({
+      pool: { connect: () => pool.connect().then(namingStatements), end: () => pool.end() },
+    }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
   });
 }

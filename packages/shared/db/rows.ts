@@ -1,4 +1,5 @@
 import { type Insertable, type Kysely, type RawBuilder, type Selectable, sql } from 'kysely';
+import { prepared } from './database.ts';
 
 /*
  * Writes of many rows as one statement with one JSON parameter, so that neither Postgres's limit on parameters nor
@@ -37,7 +38,7 @@ async function insert<Tables>(
 ): Promise<void> {
   if (rows.length === 0) return;
   const { columns, source } = recordset(table, rows);
-  await sql`insert into ${sql.table(table)} as stored (${list(columns)})
+  await sql`${prepared} insert into ${sql.table(table)} as stored (${list(columns)})
     select ${list(columns)} from ${source} ${onConflict(columns)}`.execute(db);
 }
 

@@ -1,8 +1,9 @@
 import { STATUS_CODES } from 'node:http';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyBaseLogger, FastifyReply, FastifyRequest } from 'fastify';
 import { errorCode, errorMessage, Problem, unavailable } from '../problem.ts';
 
 export const MAX_BODY_BYTES = 10_000_000;
+const RETRY_AFTER_SECONDS = 1;
 
 /** Socket errors, and the SQLSTATE classes for a lost connection, exhausted resources and a server shutting down. */
 const OUTAGE_CODE =
@@ -24,14 +25,38 @@ function asProblem(error: unknown): Problem {
   return new Problem(500, 'internal_error', "Bursar failed. Give your cluster's admin this request's id.");
 }
 
-export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+/** Any error as a status and a problem document. What Bursar itself got wrong is logged, and not told. */
+export function problemAnswer(
+  error: unknown,
+  requestId: string,
+  log: FastifyBaseLogger,
+): { status: number; json: string } {
   const { status, code, message: detail, facts } = asProblem(error);
-  if (status >= 500) request.log[status === 503 ? 'warn' : 'error']({ err: error }, 'request failed');
+  if (status >= 500) log[status === 503 ? 'warn' : 'error']({ err: error }, 'request failed');
+  return {
+    status,
+    json: JSON.stringify({
+      type: 'about:blank',
+      title: STATUS_CODES[status],
+      status,
+      code,
+      detail,
+      requestId,
+      ...facts,
+    }),
+  };
+}
+
+/** Sends JSON that is already written, with the headers that its status calls for. */
+export function sendJson(reply: FastifyReply, { status, json }: { status: number; json: string }): FastifyReply {
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  if (status === 429 || status === 503) reply.header('retry-after', facts.retryAfterSeconds ?? 1);
-  const document = { type: 'about:blank', title: STATUS_CODES[status], status, code, detail, requestId: request.id };
-  void reply
+  if (status === 429 || status === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
+  return reply
     .code(status)
-    .type('application/problem+json')
-    .send(JSON.stringify({ ...document, ...facts }));
+    .type(`application/${status >= 400 ? 'problem+' : ''}json; charset=utf-8`)
+    .send(json);
+}
+
+export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+  void sendJson(reply, problemAnswer(error, request.id, request.log));
 }

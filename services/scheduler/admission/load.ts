@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { QuotaStanding } from '#api/events.ts';
 import type { Account } from '#policy/accounts.ts';
 import { distinct, groupBy } from '#shared/collections.ts';
+import { prepared } from '#shared/db/database.ts';
 import { loadRuntimeExceptions } from '../capacity/store.ts';
 import { TAKES_SLOT } from '../jobs/migration.ts';
 import { holderId, holderKind } from '../ledger/budgets.ts';
@@ -26,7 +27,7 @@ interface Row extends Budget, Omit<Seat['member'], 'id'>, Omit<Standing['person'
 }
 
 async function loadRows(db: Db, logins: string[], now: Date): Promise<Row[]> {
-  const { rows } = await sql<Row>`
+  const { rows } = await sql<Row>`${prepared}
     select budget.*, member.person_id, login, uid, person.suspended, member.id as member_id, role, team_id,
       extended_to, left_at, course.version as course_version,
       (select version from site) as site_version,
@@ -50,7 +51,7 @@ async function loadRows(db: Db, logins: string[], now: Date): Promise<Row[]> {
 async function loadSlotJobs(db: Db, personIds: number[], teamIds: number[]): Promise<SlotJob[]> {
   if (personIds.length + teamIds.length === 0) return [];
   const takesSlot = sql.raw(TAKES_SLOT);
-  const { rows } = await sql<SlotJob>`
+  const { rows } = await sql<SlotJob>`${prepared}
     select distinct on (id) id, person_id, team_id, pool, priority, state, resources, time_limit_seconds, held_seconds,
       stop_request, run, (select login from person where person.id = person_id) as login
     from (
