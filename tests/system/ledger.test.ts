@@ -202,6 +202,24 @@ describe('people and teams change', () => {
     expect([await used('s1'), await used('s3')]).toEqual([14, 30]);
   });
 
+  test('a refund lowers the shares that a new team carries, whether it comes before the move or after', async () => {
+    const { spend, move, edit, budgetOf } = await openCourse(admin, 'back', inTeams({ owls: ['k1', 'k2', 'k3'] }));
+    const [early, late, last] = [await spend('k1', 30), await spend('k1', 12), await spend('k1', 6)];
+    const refund = ({ id }) => admin.post('/v1/refunds', { job: id, reason: 'Bad GPU' });
+    const used = async (login) => (await budgetOf(login)).usedSeconds;
+
+    await refund(early);
+    await move({ k1: 'pair', k2: 'pair' });
+    expect([await used('k1'), await used('k3')]).toEqual([12, 18]);
+    await refund(late);
+    expect([await used('k1'), await used('k3')]).toEqual([4, 6]);
+
+    await edit({ teams: undefined, students: ['k1', 'k2', 'k3'] }, 'prune=true');
+    expect(await used('k1')).toBe(2);
+    await refund(last);
+    expect(await used('k1')).toBe(0);
+  });
+
   test('a course that takes up teams, and drops them again, makes no hours', async () => {
     const { spend, edit, budgetOf } = await openCourse(admin, 'modes', { students: ['o1', 'o2'] });
     await spend('o1', 10);

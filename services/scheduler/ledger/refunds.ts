@@ -1,6 +1,6 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { Refund, RefundResult } from '#api/scheduler/ledger.ts';
-import { distinct, sum } from '#shared/collections.ts';
+import { distinct, groupBy, sum } from '#shared/collections.ts';
 import { audit } from '#shared/events/outbox.ts';
 import type { Caller, Origin } from '#shared/http/caller.ts';
 import { invalid, Problem } from '#shared/problem.ts';
@@ -8,6 +8,7 @@ import { jobNotFound, selectJobs, withId } from '../jobs/store.ts';
 import type { PolicyCache } from '../policy.ts';
 import type { Db, Job } from '../tables.ts';
 import { addToDailyUse, type NewEntry, postWithNote } from './entries.ts';
+import { carryRefunds } from './regroup.ts';
 import { spanWithin, uncoveredSeconds } from './spans.ts';
 import type { Span } from './tables.ts';
 
@@ -17,6 +18,7 @@ interface ChargedRun extends Pick<Job, 'courseId' | 'budgetId' | 'jobType' | 'me
   startedAt: Date;
   endedAt: Date | null;
   chargedSeconds: number | null;
+  sharers: number[] | null;
   refunded: Span[] | null;
 }
 
@@ -25,6 +27,7 @@ async function loadRuns(trx: Db, condition: Expression<SqlBool>): Promise<Charge
   const { rows } = await sql<ChargedRun>`
     select run.job_id, run.number as run_number, started_at, run.ended_at, charged_seconds,
       job.course_id, job.job_type, job.member_id,
+      (select sharers from ledger where kind = 'charge' and job_id = run.job_id and run_number = run.number),
       (select json_agg(span) from ledger where kind = 'refund' and job_id = run.job_id and run_number = run.number)
         as refunded,
       (select later.budget_id from ledger as charge
@@ -91,14 +94,21 @@ export async function refund(
   const result = { runs: entries.length, refundedSeconds: sum(entries, ({ seconds }) => seconds), stillRunning };
   if (isDryRun) return result;
 
+  const byCourse = groupBy(entries, ({ courseId }) => courseId);
+  const policy = await policies.latest(trx, [...byCourse.keys()]);
+  if (!policy) throw new Error('There are charges but no site');
   // The day's use falls on the day of the run, while the statement shows when the hours came back.
-  await addToDailyUse(trx, entries, (await policies.latest(trx))?.site.timezone ?? 'UTC');
+  await addToDailyUse(trx, entries, policy.site.timezone);
   const [{ subject, job, period }, { reason }, at] = [target, order, new Date()];
   await postWithNote(
     trx,
     entries.map((entry) => ({ ...entry, at })),
     { by: caller, reason, subjectPersonId: job?.personId },
   );
+  for (const [courseId, ofCourse] of byCourse) {
+    const memberIds = distinct(ofCourse.flatMap(({ sharers }) => sharers ?? []));
+    await carryRefunds(trx, policy.course(courseId), memberIds, at);
+  }
   const details = { ...period, runs: result.runs, refundedSeconds: result.refundedSeconds };
   await audit(
     trx,

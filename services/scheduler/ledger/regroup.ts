@@ -4,7 +4,7 @@ import type { Course, Member } from '#policy/state.ts';
 import { append, distinct, groupBy, indexBy, mustGet, sum } from '#shared/collections.ts';
 import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import { SYSTEM } from '#shared/http/caller.ts';
-import type { Db } from '../tables.ts';
+import type { Db, Tables } from '../tables.ts';
 import { budgetKey, type Holder, holderKey, loadBudgetsOf } from './budgets.ts';
 import { type NewEntry, postWithNote } from './entries.ts';
 import { broughtAlong, type PastEntry } from './shares.ts';
@@ -14,6 +14,12 @@ interface Destination extends Holder {
   afterEntry: number;
   memberIds: number[];
 }
+
+const teamDestination = ({ teamId, ...formation }: Tables['formation']): Destination => ({
+  holderKind: 'team',
+  holderId: teamId,
+  ...formation,
+});
 
 async function lastEntryOf(trx: Db, courseId: number): Promise<number> {
   const entries = trx.selectFrom('ledger').select('id').where('courseId', '=', courseId);
@@ -37,29 +43,28 @@ async function recordJoiners(trx: Db, members: Member[], lastEntry: number): Pro
     return memberIds.length === before?.memberIds.length ? [] : { teamId, afterEntry, memberIds };
   });
   await upsertRows(trx, 'formation', changed, { key: ['teamId'] });
-  return changed
-    .filter(({ afterEntry }) => afterEntry > 0)
-    .map(({ teamId, ...formation }) => ({ holderKind: 'team', holderId: teamId, ...formation }));
+  return changed.filter(({ afterEntry }) => afterEntry > 0).map(teamDestination);
 }
 
-/** Those of these members who are in no team, if the course ever had any. */
-async function loadFormerTeammates(trx: Db, courseId: number, members: Member[]): Promise<number[]> {
-  const anyTeam = await trx
-    .selectFrom('team')
-    .select('id')
-    .where('courseId', '=', courseId)
-    .limit(1)
-    .executeTakeFirst();
-  return anyTeam ? members.filter(({ teamId }) => teamId === null).map(({ id }) => id) : [];
+/** The own budgets of those of these students who work alone, in a course that once had teams. */
+async function loadAlone(trx: Db, course: Course, students: Member[], lastEntry: number): Promise<Destination[]> {
+  if (course.settings.teams || lastEntry === 0) return [];
+  const teams = trx.selectFrom('team').select('id').where('courseId', '=', course.id);
+  if (!(await teams.limit(1).executeTakeFirst())) return [];
+  return students
+    .filter(({ teamId }) => teamId === null)
+    .map(({ id }) => ({ holderKind: 'student', holderId: id, afterEntry: lastEntry, memberIds: [id] }));
 }
 
-/** The entries, up to a point, of every holder with which one of these members shared a charge. */
+/** The entries up to a point, with their later refunds, of every holder with which one of these members shared a charge. */
 async function loadPast(trx: Db, courseId: number, memberIds: number[], afterEntry: number): Promise<PastEntry[]> {
   const { rows } = await sql<PastEntry>`
     with entry as (
       select holder_kind, holder_id, max(ledger.id) as id, kind, sum(seconds) as seconds, job_type, sharers
       from ledger join budget on budget.id = budget_id
-      where ledger.course_id = ${courseId} and ledger.id <= ${afterEntry}
+      where ledger.course_id = ${courseId} and (ledger.id <= ${afterEntry} or kind = 'refund' and exists (
+        select from ledger as charge where charge.kind = 'charge' and charge.id <= ${afterEntry}
+          and charge.job_id = ledger.job_id and charge.run_number = ledger.run_number))
       group by holder_kind, holder_id, kind, job_type, sharers
     )
     select * from entry where (holder_kind, holder_id) in
@@ -67,8 +72,9 @@ async function loadPast(trx: Db, courseId: number, memberIds: number[], afterEnt
   return rows;
 }
 
-/** The entries that bring what these holders carry into line with who has come to them. */
-async function carryingEntries(trx: Db, course: Course, destinations: Destination[], now: Date): Promise<NewEntry[]> {
+/** Brings what these holders carry into line with who has come to them. */
+async function carryTo(trx: Db, course: Course, destinations: Destination[], now: Date): Promise<void> {
+  if (destinations.length === 0) return;
   const budgets = await loadBudgetsOf(trx, destinations);
   const budgetIds = new Map(budgets.map((budget) => [budgetKey(budget, budget.pot), budget.id]));
   const earlier = await trx
@@ -98,7 +104,7 @@ async function carryingEntries(trx: Db, course: Course, destinations: Destinatio
       }
     }
   }
-  return entries;
+  await postWithNote(trx, entries, { by: SYSTEM, reason: "Its members' shares of what they had spent before." });
 }
 
 /**
@@ -108,12 +114,19 @@ async function carryingEntries(trx: Db, course: Course, destinations: Destinatio
 export async function carrySpending(trx: Db, course: Course, movers: Member[], now: Date): Promise<void> {
   if (movers.length === 0) return;
   const lastEntry = await lastEntryOf(trx, course.id);
-  const alone = course.settings.teams || lastEntry === 0 ? [] : await loadFormerTeammates(trx, course.id, movers);
-  const destinations: Destination[] = [
-    ...(await recordJoiners(trx, movers, lastEntry)),
-    ...alone.map((id) => ({ holderKind: 'student' as const, holderId: id, afterEntry: lastEntry, memberIds: [id] })),
-  ];
-  if (destinations.length === 0) return;
-  const reason = "Its members' shares of what they had spent before.";
-  await postWithNote(trx, await carryingEntries(trx, course, destinations, now), { by: SYSTEM, reason });
+  const teams = await recordJoiners(trx, movers, lastEntry);
+  await carryTo(trx, course, [...teams, ...(await loadAlone(trx, course, movers, lastEntry))], now);
+}
+
+/** Passes a refund of what these members shared on to wherever they have brought their shares since. */
+export async function carryRefunds(trx: Db, course: Course, memberIds: number[], now: Date): Promise<void> {
+  const formations = await trx
+    .selectFrom('formation')
+    .selectAll()
+    .where(sql<boolean>`member_ids && ${memberIds}::integer[]`)
+    .execute();
+  const members = trx.selectFrom('member').selectAll().where(isAnyOf('id', memberIds));
+  const students = await members.where('role', '=', 'student').execute();
+  const alone = await loadAlone(trx, course, students, await lastEntryOf(trx, course.id));
+  await carryTo(trx, course, [...formations.map(teamDestination), ...alone], now);
 }
