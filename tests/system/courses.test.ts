@@ -303,6 +303,15 @@ test('someone leaves the published groups when their access ends, with no write 
   await expect.poll(async () => (await groupsOf(admin))['bursar-users']).not.toContain('lapser');
 });
 
+test('reviving a course does not bring back someone who was erased meanwhile', async () => {
+  await admin.post('/v1/courses', course('again', { students: ['stayer', 'forgotten'] }));
+  await admin.delete('/v1/courses/again');
+  const { pseudonym } = await admin.delete('/v1/users/forgotten');
+  expect(await admin.put('/v1/courses/again', course('again'))).toMatchObject({ state: 'active', studentCount: 1 });
+  expect((await groupsOf(admin)).again).toEqual(['stayer']);
+  expect(await admin.get('/v1/identity/passwd')).not.toContain(pseudonym);
+});
+
 describe('tokens and the audit log', () => {
   const withToken = ({ token }) => apiClient(bursar.url, token);
 

@@ -1,8 +1,8 @@
 import type { CourseWritten } from '#api/accounts/courses.ts';
-import { courseEnd, isPastKeeping } from '#policy/calendar.ts';
+import { courseEnd } from '#policy/calendar.ts';
 import type { CourseSettings } from '#policy/course.ts';
 import type { SiteDocument } from '#policy/site.ts';
-import { accessEnd, type Course, hasPassed } from '#policy/state.ts';
+import { type Course, hasPassed } from '#policy/state.ts';
 import { invalid, Problem } from '#shared/problem.ts';
 import { courseSubject, type Written } from '../changes.ts';
 import { dispenser, takeNumber } from '../counters.ts';
@@ -17,7 +17,7 @@ import { digestOf, mentionsIn, wishesFrom } from './definition.ts';
 import { exportCourse } from './export.ts';
 import { nameClash, tagTaken } from './names.ts';
 import { needsNewNames, type Prepared } from './prepare.ts';
-import { coursesInUse, findCourse, loadRecord } from './store.ts';
+import { coursesInUse, findCourse, isRevivable, loadRecord } from './store.ts';
 import { loadView } from './view.ts';
 
 function soleJobType({ jobTypes }: CourseSettings): string | null {
@@ -102,16 +102,9 @@ export async function createCourse(trx: Db, prepared: Prepared, writer: Writer):
 }
 
 async function assertRevivable(trx: Db, course: Course, { site, now }: Writer): Promise<void> {
-  const { extendedTo } = await trx
-    .selectFrom('member')
-    .select(({ fn }) => fn.max('extendedTo').as('extendedTo'))
-    .where('courseId', '=', course.id)
-    .where('leftAt', 'is', null)
-    .executeTakeFirstOrThrow();
-  if (isPastKeeping(accessEnd(course, { extendedTo, leftAt: null }), site.document, now)) {
-    const detail = `${course.tag} ended too long ago to be revived, and its files are gone. POST it to start afresh.`;
-    throw new Problem(409, 'course_ended', detail, { endsAt: course.endsAt });
-  }
+  if (await isRevivable(trx, course, site.document, now)) return;
+  const detail = `${course.tag} ended too long ago to be revived, and its files are gone. POST it to start afresh.`;
+  throw new Problem(409, 'course_ended', detail, { endsAt: course.endsAt });
 }
 
 export async function updateCourse(

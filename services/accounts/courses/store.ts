@@ -1,5 +1,7 @@
 import { sql } from 'kysely';
-import { type Course, hasPassed } from '#policy/state.ts';
+import { isPastKeeping } from '#policy/calendar.ts';
+import type { SiteDocument } from '#policy/site.ts';
+import { accessEnd, type Course, hasPassed } from '#policy/state.ts';
 import { notFound, Problem } from '#shared/problem.ts';
 import { isLiveAt } from '../conditions.ts';
 import type { CourseRecord, Db } from '../tables.ts';
@@ -19,6 +21,17 @@ export function assertLive({ tag, endsAt }: Course, now: Date): void {
   throw new Problem(409, 'course_ended', `${tag} has ended. An admin can revive it by giving it a later end.`, {
     endsAt,
   });
+}
+
+/** Whether an ended course's files are still kept, counting from its last extension. */
+export async function isRevivable(db: Db, course: Course, site: SiteDocument, now: Date): Promise<boolean> {
+  const { extendedTo } = await db
+    .selectFrom('member')
+    .select(({ fn }) => fn.max('extendedTo').as('extendedTo'))
+    .where('courseId', '=', course.id)
+    .where('leftAt', 'is', null)
+    .executeTakeFirstOrThrow();
+  return !isPastKeeping(accessEnd(course, { extendedTo, leftAt: null }), site, now);
 }
 
 export function assertHasTeams({ tag, settings }: Course): void {

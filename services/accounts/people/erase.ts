@@ -4,6 +4,8 @@ import type { Origin } from '#shared/http/caller.ts';
 import { Problem } from '#shared/problem.ts';
 import { commitChange } from '../changes.ts';
 import { takeNumber } from '../counters.ts';
+import { changeCourse, type Writer } from '../courses/change.ts';
+import { isRevivable } from '../courses/store.ts';
 import { pseudonymOf } from '../identity/logins.ts';
 import { loadSite } from '../site/store.ts';
 import type { Db } from '../tables.ts';
@@ -38,6 +40,16 @@ async function replaceMentions(trx: Db, login: string, addresses: string[], pseu
   await sql`update mail set letter = null where letter ->> 'to' ~* ${`^${name}$`}`.execute(trx);
 }
 
+/** Otherwise a later end would bring the pseudonym back as a member, with a login and a home. */
+async function leaveRevivableCourses(trx: Db, { id, login }: Person, writer: Writer): Promise<void> {
+  const theirs = trx.selectFrom('member').select('courseId').where('personId', '=', id).where('leftAt', 'is', null);
+  for (const course of await trx.selectFrom('course').selectAll().where('id', 'in', theirs).execute()) {
+    if (!(await isRevivable(trx, course, writer.site.document, writer.now))) continue;
+    const wishes = { source: 'edit' as const, listed: [], remove: [login] };
+    await changeCourse(trx, { action: 'member.remove', before: course, after: course, wishes }, writer);
+  }
+}
+
 /** Replaces a former member's login by a pseudonym, here and in every service. Their uid is never used again. */
 export async function erasePerson(trx: Db, person: Person, origin: Origin, now: Date): Promise<string> {
   const { id, login } = person;
@@ -59,7 +71,9 @@ export async function erasePerson(trx: Db, person: Person, origin: Origin, now: 
     erased: true,
   };
   const deed = { action: 'person.erase', subject: pseudonym };
-  await commitChange(trx, { site: await loadSite(trx), people: [erased] }, { origin, subject: ERASURE_SUBJECT, deed });
+  const site = await loadSite(trx);
+  await commitChange(trx, { site, people: [erased] }, { origin, subject: ERASURE_SUBJECT, deed });
+  await leaveRevivableCourses(trx, erased, { site, origin, isTa: false, now });
   const addresses = await trx.deleteFrom('address').where('personId', '=', id).returning('address').execute();
   await trx.deleteFrom('token').where('login', '=', login).execute();
   await replaceMentions(
