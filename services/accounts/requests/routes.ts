@@ -49,6 +49,20 @@ async function carryOut(
   return updateCourse(trx, course, prepared, writer);
 }
 
+/** A request often lists the whole class, and must not bring back those who were removed while it waited. */
+async function withoutLeavers(trx: Db, { courseId, createdAt }: CourseRequest, prepared: Prepared): Promise<Prepared> {
+  if (courseId === null) return prepared;
+  const leavers = await trx
+    .selectFrom('member')
+    .innerJoin('person', 'person.id', 'member.personId')
+    .select('login')
+    .where('courseId', '=', courseId)
+    .where('leftAt', '>=', createdAt)
+    .execute();
+  const gone = new Set(leavers.map(({ login }) => login));
+  return { ...prepared, listed: prepared.listed.filter(({ login }) => !gone.has(login)) };
+}
+
 /** The live course with this tag, if the caller may ask to change it. */
 async function courseToChange(db: Db, tag: string, { taOf }: Caller): Promise<number | null> {
   const course = await findCourse(db, tag);
@@ -133,7 +147,8 @@ export function requestHandlers(parts: Parts): Handlers<typeof requestOperations
         if (request.state === 'approved') return unchangedCourse(trx, await loadCourse(trx, request.tag), [], now);
         const amended = { definition: prepared.definition, tag: prepared.settings.tag, name: prepared.settings.name };
         await closeRequest(trx, { ...request, ...amended }, 'approved', origin);
-        return carryOut(trx, request.courseId, prepared, writerOf(call, await siteFor(trx, prepared, now), now));
+        const writer = writerOf(call, await siteFor(trx, prepared, now), now);
+        return carryOut(trx, request.courseId, await withoutLeavers(trx, request, prepared), writer);
       });
     },
   };
