@@ -8,7 +8,7 @@ import { forgetErased } from './erase.ts';
 import { reviewJobs } from './jobs/review.ts';
 import { holderOf, openBudgets } from './ledger/budgets.ts';
 import { followPots, havePotsChanged } from './ledger/pots.ts';
-import { carrySpending } from './ledger/regroup.ts';
+import { carrySpending, forgetFormations } from './ledger/regroup.ts';
 import type { PolicyCache } from './policy.ts';
 import type { Db } from './tables.ts';
 
@@ -43,6 +43,7 @@ export async function applyState(trx: Db, policies: PolicyCache, change: StateCh
     trx,
     change.people.filter(({ erased }) => erased),
   );
+  await forgetFormations(trx, change.teams);
   await storeState(trx, change);
   const courses = await loadCourses(trx, idsOf(change.courses));
 

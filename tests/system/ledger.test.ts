@@ -186,6 +186,25 @@ describe('people and teams change', () => {
     });
   });
 
+  test('a team that has stood empty is formed anew, and is no spare budget', async () => {
+    const { path, spend, move, budgetOf } = await openCourse(admin, 'spare', {
+      budget: '90s',
+      ...inTeams({ owls: ['v1', 'v2'], foxes: ['v3'] }),
+    });
+    const used = async (login) => (await budgetOf(login)).usedSeconds;
+    await spend('v3', 5);
+    await move({ v3: 'owls' });
+    await spend('v1', 30);
+
+    await move({ v1: 'foxes', v2: 'foxes' });
+    expect([await used('v1'), await used('v3')]).toEqual([5 + 20, 30]);
+
+    // Rejoining is no move, so it finds the old balance.
+    await admin.delete(`${path}/members/v3`);
+    await admin.put(`${path}/members/v3`, {});
+    expect(await budgetOf('v3')).toMatchObject({ team: 'owls', usedSeconds: 30 });
+  });
+
   test('a new team starts with equal shares, whether its members come together or one by one', async () => {
     const teams = inTeams({ owls: ['s1', 's2', 's3'], foxes: ['s4', 's5'] });
     const { spend, move, budgetOf } = await openCourse(admin, 'shares', teams);

@@ -35,10 +35,15 @@ async function teamsFor(trx: Db, loaded: LoadedRoll, plan: RollPlan, context: Ro
   const newCount = names.filter((name) => !loaded.teams.has(name)).length;
   const nextId = dispenser(await takeNumbers(trx, 'team', newCount));
   const nextGid = dispenser(await allocateUnixIds(trx, site, newCount));
+  const newlyJoined = new Set(
+    plan.changes.filter(({ before, after }) => before?.team !== after.team).map(({ after }) => after.team),
+  );
   return new Map(
     names.map((name) => {
-      const stored = loaded.teams.get(name) ?? { id: nextId(), version, gid: nextGid() };
-      return [name, { id: stored.id, version: stored.version, courseId, name, gid: stored.gid }];
+      const stored = loaded.teams.get(name) ?? { id: nextId(), version, gid: nextGid(), size: 0 };
+      // A team's version is that of its forming, and an emptied team that others move into is formed anew.
+      const formedIn = stored.size === 0 && newlyJoined.has(name) ? version : stored.version;
+      return [name, { id: stored.id, version: formedIn, courseId, name, gid: stored.gid }];
     }),
   );
 }

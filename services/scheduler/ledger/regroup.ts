@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { potOf } from '#policy/accounts.ts';
-import type { Course, Member } from '#policy/state.ts';
+import type { Course, Member, Team } from '#policy/state.ts';
 import { append, distinct, groupBy, indexBy, mustGet, sum } from '#shared/collections.ts';
 import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import { SYSTEM } from '#shared/http/caller.ts';
@@ -24,6 +24,14 @@ const teamDestination = ({ teamId, ...formation }: Tables['formation']): Destina
 async function lastEntryOf(trx: Db, courseId: number): Promise<number> {
   const entries = trx.selectFrom('ledger').select('id').where('courseId', '=', courseId);
   return (await entries.orderBy('id', 'desc').limit(1).executeTakeFirst())?.id ?? 0;
+}
+
+/** A team gets a new version only when it is formed anew after standing empty. Call it before `teams` are stored. */
+export async function forgetFormations(trx: Db, teams: Team[]): Promise<void> {
+  if (teams.length === 0) return;
+  const [ids, versions] = [teams.map(({ id }) => id), teams.map(({ version }) => version)];
+  await sql`delete from formation using team join unnest(${ids}::integer[], ${versions}::bigint[]) as told (id, version)
+    using (id) where team_id = team.id and told.version > team.version`.execute(trx);
 }
 
 /** Records new teams and who joined them. Returns those that were formed after some spending, and have grown. */
