@@ -4,6 +4,7 @@ import type { Course, Member } from '#policy/state.ts';
 import { byId, groupBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { storeState } from '#shared/db/state-tables.ts';
+import { announceMovedEnds } from './capacity/store.ts';
 import { forgetErased } from './erase.ts';
 import { reviewJobs } from './jobs/review.ts';
 import { holderOf, openBudgets } from './ledger/budgets.ts';
@@ -50,6 +51,9 @@ export async function applyState(trx: Db, policies: PolicyCache, change: StateCh
   const members = groupBy(change.members, ({ courseId }) => courseId);
   for (const course of courses)
     await updateBudgets(trx, course, before.get(course.id), members.get(course.id) ?? [], now);
+
+  const hasMovedEnd = ({ id, endsAt }: Course): boolean => endsAt?.getTime() !== before.get(id)?.endsAt?.getTime();
+  await announceMovedEnds(trx, idsOf(courses.filter(hasMovedEnd)));
 
   const redefined = courses.filter(({ id, version }) => version !== before.get(id)?.version);
   const personIds = [...idsOf(change.people), ...change.members.map(({ personId }) => personId)];

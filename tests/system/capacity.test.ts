@@ -94,6 +94,22 @@ test('a reservation keeps its seat for its course, with a longer runtime, until 
   await jobWhen(admin, outsider.id, 'running');
 });
 
+test('a reservation ends with its course, and returns with it', async () => {
+  await admin.post('/v1/courses', course('brief'));
+  const lab = { name: 'Lab', account: 'brief_jupyter', seats: 1, starts: 'now', duration: '4h' };
+  const { id } = await admin.post('/v1/reservations', lab);
+  const outsider = await waitsFor(await submit('capomar', 'other_jupyter'), /reservation/);
+
+  await admin.delete('/v1/courses/brief');
+  await jobWhen(admin, outsider.id, 'running');
+  expect((await admin.get('/v1/reservations')).items).toEqual([]);
+
+  await admin.put('/v1/courses/brief', course('brief'));
+  expect((await admin.get('/v1/reservations')).items).toMatchObject([{ id }]);
+  await admin.delete(`/v1/reservations/${id}`);
+  await admin.delete('/v1/courses/brief');
+});
+
 test('the engine starts nothing while another scheduler holds its lease, and takes over afterwards', async () => {
   const lock = "hashtext('scheduler.local-engine')";
   const holders = `select pid from pg_locks where locktype = 'advisory' and objid = ${lock}::oid`;

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { indexBy } from '#shared/collections.ts';
 import type { Db } from '../tables.ts';
 import { isUnderWay } from './sessions.ts';
-import { type Booking, isReservation, type Outage } from './tables.ts';
+import { type Booking, CAPACITY_CHANNEL, isReservation, type Outage } from './tables.ts';
 
 /** What admins have set aside from the site's nodes. */
 export interface Capacity {
@@ -11,12 +11,30 @@ export interface Capacity {
   bookings: Booking[];
 }
 
+/** A reservation stops with its course, whose end may have been brought forward, and returns if that is revived. */
 async function loadBookings(db: Db, now: Date): Promise<Booking[]> {
-  const bookings = await db.selectFrom('booking').selectAll().where('endsAt', '>', now).orderBy('id').execute();
-  return bookings.map((booking) => ({
-    ...booking,
-    sessions: booking.sessions.filter(({ endsAtMs }) => endsAtMs > now.getTime()),
-  }));
+  const courseEnd = sql<Date | null>`(select ends_at from course where id = (seating ->> 'courseId')::integer)`;
+  const rows = await db
+    .selectFrom('booking')
+    .selectAll()
+    .select(courseEnd.as('courseEndsAt'))
+    .where('endsAt', '>', now)
+    .orderBy('id')
+    .execute();
+  return rows.flatMap(({ courseEndsAt, ...booking }) => {
+    const lastMs = courseEndsAt?.getTime() ?? Infinity;
+    const sessions = booking.sessions
+      .map(({ startsAtMs, endsAtMs }) => ({ startsAtMs, endsAtMs: Math.min(endsAtMs, lastMs) }))
+      .filter(({ startsAtMs, endsAtMs }) => endsAtMs > Math.max(startsAtMs, now.getTime()));
+    return sessions.length > 0 ? { ...booking, sessions } : [];
+  });
+}
+
+/** Has the engines read the capacity again if one of these courses, whose ends have moved, has a reservation. */
+export async function announceMovedEnds(trx: Db, courseIds: number[]): Promise<void> {
+  if (courseIds.length === 0) return;
+  await sql`select pg_notify(${CAPACITY_CHANNEL}, '') from booking
+    where (seating ->> 'courseId')::integer = any(${courseIds}) limit 1`.execute(trx);
 }
 
 export async function loadCapacity(db: Db, now: Date): Promise<Capacity> {
