@@ -4,6 +4,7 @@ import { indexBy } from '#shared/collections.ts';
 import { insertRows, isAnyOf } from '#shared/db/rows.ts';
 import type { Call } from '#shared/http/implement.ts';
 import { Problem } from '#shared/problem.ts';
+import { sortedJson } from '#shared/sorted-json.ts';
 import type { Db } from './tables.ts';
 
 /** A call's Idempotency-Key with its scope, and what was asked under it. Both are hashes, since a body holds secrets. */
@@ -16,13 +17,7 @@ export interface Receipt<Outcome> extends Claim {
   outcome: Outcome;
 }
 
-const withSortedKeys = (_key: string, value: unknown): unknown =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-
-const hash = (value: unknown): string =>
-  createHash('sha256').update(JSON.stringify(value, withSortedKeys)).digest('base64url');
+const hash = (value: unknown): string => createHash('sha256').update(sortedJson(value)).digest('base64url');
 
 type KeyedCall = Pick<Call, 'headers' | 'caller'> & { query: { dryRun?: boolean }; body: unknown };
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { CourseDefinition, CourseSettings } from '#policy/course.ts';
 import type { FieldError } from '#policy/fields.ts';
 import { mustGet } from '#shared/collections.ts';
+import { sortedJson } from '#shared/sorted-json.ts';
 import type { Wish } from '../roll/roll.ts';
 
 /** One mention of a person in a definition. */
@@ -46,16 +47,11 @@ export function wishesFrom(
   return { listed: [...wishes.values()], errors };
 }
 
-function withSortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 /** The same for two definitions that mean the same, whatever the order of keys and people or how people are named. */
 export function digestOf(settings: CourseSettings, listed: readonly Wish[]): string {
   const people = listed
     .map(({ login, role, team }) => (role === 'ta' ? `${login} ta` : `${login} in ${team ?? ''}`))
     .sort();
-  const meaning = JSON.stringify([{ kind: 'course', ...settings }, people], withSortedKeys);
+  const meaning = sortedJson([{ kind: 'course', ...settings }, people]);
   return createHash('sha256').update(meaning).digest('hex');
 }
