@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { misconfigured } from '#shared/problem.ts';
 import { type HostAccount, runAs } from './account.ts';
+import { rotateIfLarge } from './log-file.ts';
 
 const FIRST_RESTART_MS = 100;
 const SLOWEST_RESTART_MS = 3000;
@@ -13,6 +14,7 @@ const KILL_AFTER_MS = 10_000;
 const READY_WITHIN_MS = 120_000;
 const READY_POLL_MS = 25;
 const DEATHS_BEFORE_GIVING_UP = 4;
+const ROTATION_CHECK_MS = 10_000;
 const LOG_LINES_SHOWN = 3;
 
 export interface Program {
@@ -40,6 +42,7 @@ export class Supervised {
     this.#pidFile = join(dir, 'run', `${program.name}.pid`);
     this.#logFile = join(dir, 'log', `${program.name}.log`);
     this.#spawn();
+    setInterval(() => rotateIfLarge(this.#logFile).catch(() => {}), ROTATION_CHECK_MS).unref();
   }
 
   #spawn(): void {

@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { course, runUntilFile } from '../support/fixtures.ts';
 import { seeded } from '../support/random.ts';
@@ -47,9 +46,14 @@ test.each([
         // Usually Bursar gets to recover and do some work. Sometimes the next fault comes on top.
         if (random.between(0, 3) === 0) continue;
         await installation.ready();
-        await pause(random.between(0, 600));
+        await workload.progress(random.between(3, 10));
       }
     } while (count < FAULTS / 2);
+    await until(
+      'something was preempted',
+      async () => (await installation.sql("select from scheduler.run where outcome = 'preempted'")).length,
+      120_000,
+    );
     const told = await workload.stop();
 
     await installation.ready();
@@ -64,6 +68,5 @@ test.each([
     );
     expect(findings).toEqual([]);
     expect((await admin.get(`/v1/jobs/${bystander.id}`)).runs).toMatchObject([{ outcome: 'completed' }]);
-    expect(preemptions).toBeGreaterThan(0);
   },
 );

@@ -93,7 +93,13 @@ export function startWorkload({ gateways, witnessDir }, random) {
       client(700, [cancel]),
     ]),
   );
+  const answered = () => told.jobs.size + told.refused.size;
   return {
+    /** Waits until so many more submits have been answered. */
+    async progress(count) {
+      const target = answered() + count;
+      await until('the clients make progress', () => answered() >= target, 180_000);
+    },
     async stop() {
       isRunning = false;
       await clients;

@@ -59,7 +59,7 @@ export async function status(connection: Connection, user: string | undefined): 
 export async function scratchTonight(connection: Connection, user: string | undefined): Promise<Report> {
   const params = { login: await loginFor(connection, user) };
   const scratch = await connection.call('GET /v1/users/{login}/scratch', { params });
-  if (!scratch.nextSweepAt) return { data: scratch, lines: ['Scratch is not swept at this site.'] };
+  if (!scratch.nextSweepAt) return { data: scratch, lines: ['Your scratch is not swept.'] };
   if (!scratch.tonight) return { data: scratch, lines: ['Your scratch is being measured. Try again in a moment.'] };
   const { paths, pathsComplete, deletedFiles } = scratch.tonight;
   const heading = `At ${when(scratch.nextSweepAt)}, ${deletedFiles} files go from ${scratch.path} (as of ${when(scratch.measuredAt)}).`;
