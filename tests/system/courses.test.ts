@@ -239,13 +239,14 @@ describe('a TA', () => {
     expect(await outcome(ta, method, `/v1/courses/mine${path}`, body)).toBe('403 forbidden');
   });
 
-  test('asks for more by a request, whose approval brings back nobody who has left since', async () => {
+  test('asks for more by a request, whose approval undoes no removal or move made meanwhile', async () => {
     const raised = { ...(await ta.get('/v1/courses/mine/definition')), budget: '200h' };
     const stranger = await bursar.as('user', 'ada');
     expect(await outcome(stranger, 'POST', '/v1/requests', raised)).toBe('409 course_exists');
     const { id, kind } = await ta.post('/v1/requests', raised);
     expect([kind, await outcome(stranger, 'GET', `/v1/requests/${id}`)]).toEqual(['change', '404 not_found']);
     await ta.delete('/v1/courses/mine/members/bob');
+    await ta.put('/v1/courses/mine/members/dora', { team: 'owls' });
     expect((await admin.post(`/v1/requests/${id}/approve`)).diff).toEqual(['~ budget: 100h -> 200h']);
     expect((await admin.post(`/v1/requests/${id}/approve`)).diff).toEqual([]);
     expect(await outcome(ta, 'DELETE', `/v1/requests/${id}`)).toBe('409 request_closed');

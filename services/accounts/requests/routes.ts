@@ -6,6 +6,7 @@ import type { Caller, Origin } from '#shared/http/caller.ts';
 import type { Handlers } from '#shared/http/implement.ts';
 import { paginate } from '#shared/http/pages.ts';
 import { forbidden, Problem } from '#shared/problem.ts';
+import { peopleChangedSince } from '../audit/people.ts';
 import { rehearse, type Written, write } from '../changes.ts';
 import type { Writer } from '../courses/change.ts';
 import { createCourse, unchangedCourse, updateCourse } from '../courses/define.ts';
@@ -49,18 +50,11 @@ async function carryOut(
   return updateCourse(trx, course, prepared, writer);
 }
 
-/** A request often lists the whole class, and must not bring back those who were removed while it waited. */
-async function withoutLeavers(trx: Db, { courseId, createdAt }: CourseRequest, prepared: Prepared): Promise<Prepared> {
+/** A request often lists the whole class, and must not undo what became of its people while it waited. */
+async function stillAsked(trx: Db, { courseId, createdAt }: CourseRequest, prepared: Prepared): Promise<Prepared> {
   if (courseId === null) return prepared;
-  const leavers = await trx
-    .selectFrom('member')
-    .innerJoin('person', 'person.id', 'member.personId')
-    .select('login')
-    .where('courseId', '=', courseId)
-    .where('leftAt', '>=', createdAt)
-    .execute();
-  const gone = new Set(leavers.map(({ login }) => login));
-  return { ...prepared, listed: prepared.listed.filter(({ login }) => !gone.has(login)) };
+  const changed = await peopleChangedSince(trx, courseId, createdAt);
+  return { ...prepared, listed: prepared.listed.filter(({ login }) => !changed.has(login)) };
 }
 
 /** The live course with this tag, if the caller may ask to change it. */
@@ -148,7 +142,7 @@ export function requestHandlers(parts: Parts): Handlers<typeof requestOperations
         const amended = { definition: prepared.definition, tag: prepared.settings.tag, name: prepared.settings.name };
         await closeRequest(trx, { ...request, ...amended }, 'approved', origin);
         const writer = writerOf(call, await siteFor(trx, prepared, now), now);
-        return carryOut(trx, request.courseId, await withoutLeavers(trx, request, prepared), writer);
+        return carryOut(trx, request.courseId, await stillAsked(trx, request, prepared), writer);
       });
     },
   };
