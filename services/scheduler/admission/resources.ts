@@ -117,8 +117,3 @@ function checkFit(resources: Resources, account: Account): Refusal | undefined {
 /** Refuses what an account does not allow, or what no node could ever give. */
 export const checkResources = (resources: Resources, account: Account): Refusal | undefined =>
   checkAmounts(resources, account) ?? checkFit(resources, account);
-
-export function resolveResources(asked: AskedResources, account: Account): Resources | Refusal {
-  const resources = fillResources(asked, account);
-  return checkResources(resources, account) ?? resources;
-}
