@@ -55,6 +55,7 @@ async function throughBursar() {
       );
       await soon('the course is read back', () => engine().then((now) => now.inSync && now.lastSyncAt > before));
     });
+    const sync = (Date.now() - Date.parse((await engine()).lastSyncAt)) / 1000;
     const members = await slurm.run('sacctmgr', '-nP', 'list', 'associations', 'format=user');
     if (members.match(/^bench/gm)?.length !== STUDENTS) throw new Error('Not every student reached Slurm.');
 
@@ -70,7 +71,7 @@ async function throughBursar() {
       );
       await soon('the sync is over', async () => (await engine()).lastSyncAt > lastSyncAt);
     }
-    return { request, whole, firstSbatch };
+    return { request, whole, sync, firstSbatch };
   } finally {
     await stop();
   }
@@ -82,6 +83,8 @@ printTable(
   ['Measure', 'Median (range)'],
   [
     row(`Bare sacctmgr load of ${STUDENTS} students in teams of ${TEAM_SIZE}, s`, ({ bare }) => bare),
+    row('The sync, from its first read to the end of reading back, s', ({ sync }) => sync),
+    row('The same, over the bare load', ({ sync, bare }) => sync / bare),
     row('POST /v1/courses until it answers, s', ({ request }) => request),
     row('POST /v1/courses until Slurm has it all and it is read back, s', ({ whole }) => whole),
     row('The same, over the bare load', ({ whole, bare }) => whole / bare),

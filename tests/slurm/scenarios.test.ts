@@ -57,7 +57,8 @@ describe.each(Object.keys(ENGINES))('on the %s engine', (engine) => {
 
   test('a job runs as its user in their home, with its own environment and private output', async () => {
     const [user] = await enrol('plain', 1);
-    const script = '#!/bin/sh\n#SBATCH --time=999\necho "$(id -un) $PWD $KEY [$BURSAR_SECRET$BURSAR_DIR]"\nexit 3\n';
+    const script =
+      '\uFEFF#!/bin/sh\r\n#SBATCH --time=999\r\necho "$(id -un) $PWD $KEY [$BURSAR_SECRET$BURSAR_DIR]"\r\nexit 3\r\n';
     const failing = await submit(user, 'plain_jobs', { command: undefined, script, env: { KEY: "a 'b'\n$c" } });
     const quoting = await submit(user, 'plain_jobs', { command: ['printf', '[%s]', 'a b', '', "'$HOME'"] });
 

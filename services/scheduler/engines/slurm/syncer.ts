@@ -117,7 +117,7 @@ export class Syncer {
     this.#result = result;
     this.foreignAccounts = result.foreignAccounts;
     this.#dueIn(toSeconds(site.document.slurm?.syncEvery ?? DEFAULT_SYNC_EVERY) * 1000);
-    this.#dueIn(result.nextEndMs - Date.now());
+    this.#dueIn(result.dueAgainMs - Date.now());
     if (result.complaints.length > 0) this.#dueIn(RETRY_MS);
   }
 

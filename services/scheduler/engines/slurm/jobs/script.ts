@@ -1,5 +1,6 @@
 import { shellQuoted } from '#shared/shell.ts';
 import type { StoredSubmission } from '../../../tables.ts';
+import { readScript } from '../../script.ts';
 
 /** sbatch refuses some bytes in a script, and takes orders from its comments. It sees neither in base64. */
 const decoding = (text: string): string => `base64 -d <<<'${Buffer.from(text).toString('base64')}'`;
@@ -12,9 +13,12 @@ done
 scontrol update "JobId=$SLURM_JOB_ID" "Comment=bursar-port=$BURSAR_PORT" || exit`;
 
 /** The job's script stays reachable through this process, and leaves no file behind however the job ends. */
-const runScript = (script: string): string => `file=$(mktemp) && ${decoding(script)} >"$file" || exit
-chmod 700 "$file" && exec 3<"$file" && rm "$file" || exit
-PATH=$path exec "/proc/$$/fd/3"`;
+function runScript(script: string): string {
+  const { interpreter, text } = readScript(script);
+  return `file=$(mktemp) && ${decoding(text)} >"$file" && exec 3<"$file" && rm "$file" || exit
+PATH=$path
+exec -- ${interpreter.map(shellQuoted).join(' ')} "/proc/$$/fd/3"`;
+}
 
 const runCommand = (command: string[]): string =>
   `mapfile -d '' words < <(${decoding(command.map((word) => `${word}\0`).join(''))})

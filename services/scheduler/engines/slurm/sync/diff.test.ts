@@ -5,6 +5,7 @@ import { parseAssociations } from './actual.ts';
 import { commandsFor } from './commands.ts';
 import { describe, diff } from './diff.ts';
 import { wantedQos } from './qos.ts';
+import { ration } from './ration.ts';
 
 const wanted = (course, ...members) => [
   ...wantedQos(site, course ? [course] : []),
@@ -79,6 +80,16 @@ test('what a job still uses is closed, and removed once the job has gone', () =>
     'delete account where name=aml.owls.1',
     'delete account where name=aml cluster=c',
   ]);
+});
+
+test('a large course is removed over several passes, each account with its last member', () => {
+  const students = Array.from({ length: 150 }, (_, budgetId) => accessesOf(aml, `s${budgetId}`, { budgetId }));
+  const { now, later } = ration(diff(empty, holding(wanted(aml, ...students)), []));
+  const named = (changes, kind) =>
+    changes.filter((change) => change.kind === kind).map(({ name }) => name.split('@').at(-1));
+  expect(named(now, 'account')).toEqual(named(now, 'member'));
+  expect(named(later, 'member')).toHaveLength(50);
+  expect(named(later, 'account')).toContain('aml');
 });
 
 test("an account that is not Bursar's is reported, and nothing is put under it", () => {

@@ -63,11 +63,18 @@ function usualQos(site: Site, jobType: string): Entry {
   return qos(jobTypeQos(jobType), jobTypeSettings(type, perUser, perUser));
 }
 
+/** An `Account` is made anew whenever its site or course changes, and is asked about once for each member. */
+const known = new WeakMap<Account, Entry>();
+
 /** The QOS that an account's jobs run in. */
 export function qosOf(site: Site, tag: string, account: Account): Entry {
+  const cached = known.get(account);
+  if (cached) return cached;
   const usual = usualQos(site, account.jobType);
   const own = qos(jobTypeQos(account.jobType, tag), jobTypeSettings(account, account.perUser, account.pool.perUser));
-  return isDeepStrictEqual(own.settings, usual.settings) ? usual : own;
+  const entry = isDeepStrictEqual(own.settings, usual.settings) ? usual : own;
+  known.set(account, entry);
+  return entry;
 }
 
 /** Each comes after those that it names. Of two courses with one tag, the later in `courses` counts. */

@@ -5,21 +5,17 @@ import { loadCapacity } from '../../../capacity/store.ts';
 import type { Context } from '../../../context.ts';
 import { billsAsLedger, type Cluster, readCluster } from '../cluster.ts';
 import { budgetOfAccount, hookTableDir } from '../names.ts';
-import { readTres } from '../units.ts';
 import { type Access, isAdmitted, slurmAccountOf, wantedAccounts } from './accounts.ts';
 import { readActual, readCounters } from './actual.ts';
 import { applyChanges } from './apply.ts';
 import { wantedOutages, wantedReservations } from './calendar.ts';
-import { assignments } from './commands.ts';
 import { type Change, changeTo, diff, isAboutHours, type Use } from './diff.ts';
 import type { Entry } from './entries.ts';
 import { hookFiles, removeHookFilesBut, writeHookFiles } from './hook-table.ts';
 import { type Counter, type Hours, limitFor, lowerOf } from './hours.ts';
 import { loadAccesses, loadLiveCourseIds } from './load.ts';
 import { wantedQos } from './qos.ts';
-
-/** Each different limit takes a call of its own. A new student must not wait behind hundreds of those. */
-const HOURS_CALLS_PER_PASS = 8;
+import { ration } from './ration.ts';
 
 export interface Syncing {
   context: Context;
@@ -39,8 +35,8 @@ export interface SyncResult {
 
 export interface WholeResult extends SyncResult {
   foreignAccounts: string[];
-  /** When somebody's access next ends, which calls for another sync. */
-  nextEndMs: number;
+  /** When the next sync is called for: at once if removals remain, or else when somebody's access ends. */
+  dueAgainMs: number;
 }
 
 interface Books {
@@ -75,18 +71,8 @@ async function writeHookTable(
   if (isWhole) await removeHookFilesBut(dir, files);
 }
 
-/** Rises go first, since a job may be waiting for one. */
-function ration(changes: Change[]): { now: Change[]; later: Change[] } {
-  const amount = (limit = ''): number => Object.values(readTres(limit))[0] ?? Number.MAX_SAFE_INTEGER;
-  const rises = ({ settings, was }: Change): number => Number(amount(settings.GrpTRESMins) > amount(was.GrpTRESMins));
-  const hours = changes.filter(isAboutHours).sort((a, b) => rises(b) - rises(a));
-  const callOf = (change: Change): string => assignments(change).join();
-  const calls = new Set(distinct(hours.map(callOf)).slice(0, HOURS_CALLS_PER_PASS));
-  const later = new Set(hours.filter((change) => !calls.has(callOf(change))));
-  return { now: changes.filter((change) => !later.has(change)), later: [...later] };
-}
-
-const budgetsOf = (changes: Change[]): number[] => changes.flatMap(({ name }) => budgetOfAccount(name)?.budgetId ?? []);
+const budgetsOf = (changes: Change[]): number[] =>
+  changes.filter(isAboutHours).flatMap(({ name }) => budgetOfAccount(name)?.budgetId ?? []);
 
 async function loadWanted({ context, cluster }: Syncing, { accesses, limitOf }: Books, now: Date): Promise<Entry[]> {
   const { db, policies } = context;
@@ -116,15 +102,16 @@ export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   const isLeaving = site.engine !== 'slurm';
   const wanted = isLeaving ? [] : await loadWanted(syncing, books, now);
   const changes = diff(wanted, actual, books.uses);
-  const nextEndMs = books.accesses
+  const dueAgainMs = books.accesses
     .map(({ seat }) => accessEnd(seat.course, seat.member)?.getTime() ?? Infinity)
     .reduce((soonest, endMs) => (endMs > now.getTime() ? Math.min(soonest, endMs) : soonest), Infinity);
-  const seen = { foreignAccounts: [...actual.foreignAccounts], nextEndMs };
+  const seen = { foreignAccounts: [...actual.foreignAccounts], dueAgainMs };
   if (site.document.slurm?.observeOnly) return { ...seen, changes, complaints: [], deferred: [] };
 
   const conflicts = new Set(changes.filter(({ action }) => action === 'conflict').map(({ name }) => name));
   const served = isLeaving ? [] : books.accesses.filter(({ seat }) => !conflicts.has(seat.course.tag));
-  const { now: due, later } = ration(changes.filter(({ action }) => action !== 'conflict'));
+  const possible = changes.filter(({ action }) => action !== 'conflict');
+  const { now: due, later } = isLeaving ? { now: possible, later: [] } : ration(possible);
   const writing = writeHookTable(syncing, served, true).then(
     () => [],
     (error: Error) => [`The submit hook's table could not be written: ${error.message}`],
@@ -133,7 +120,14 @@ export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   const left = due.length > 0 ? diff(wanted, await readActual(await readCluster()), books.uses) : changes;
   // sacctmgr also fails where there was nothing to do.
   const unmet = left.length > later.length + conflicts.size ? complaints : [];
-  return { ...seen, changes: left, complaints: [...(await writing), ...unmet], deferred: budgetsOf(later) };
+  const goesOn = unmet.length === 0 && left.length < changes.length && !later.every(isAboutHours);
+  return {
+    ...seen,
+    changes: left,
+    complaints: [...(await writing), ...unmet],
+    deferred: budgetsOf(later),
+    ...(goesOn && { dueAgainMs: 0 }),
+  };
 }
 
 /** The quick path, after a job or a top-up: only these budgets' limits and their people's lines in the hook's table. */
