@@ -1,8 +1,33 @@
 #!/bin/sh
 # What the confinement tests and the deploy suite need.
 set -eu
+root=$(cd "$(dirname "$0")/../.." && pwd)
+cache=/var/cache/bursar-test-deploy
 DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
-  e2fsprogs docker.io iptables iproute2 mmdebstrap systemd
+  curl docker.io e2fsprogs iproute2 iptables mmdebstrap systemd
+mkdir -p $cache
+
 # Debian 12 has neither Compose v2 nor Node 24.
-[ -x /opt/bursar-deploy/node/bin/node ] || micromamba create -qy -p /opt/bursar-deploy/node -c conda-forge nodejs=24
-[ -d /opt/bursar-deploy/compose ] || micromamba create -qy -p /opt/bursar-deploy/compose -c conda-forge docker-compose
+[ -d $cache/compose ] || micromamba create -qy -p $cache/compose -c conda-forge docker-compose
+[ -d $cache/node ] || micromamba create -qy -p $cache/node -c conda-forge nodejs=24
+
+# No image can be pulled, so one Debian tree stands in for those of Node, Postgres and Redis. The test's Docker engine
+# has no network, so the tree also holds the packages that the Dockerfile installs, and npm's cache of the lockfile.
+if [ ! -d $cache/debian ]; then
+  rm -rf $cache/debian.new
+  mmdebstrap --quiet --variant=apt --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+    --include=acl,btrfs-progs,e2fsprogs,mount,passwd,postgresql,postgresql-client,redis-server,xfsprogs \
+    bookworm $cache/debian.new http://deb.debian.org/debian
+  : >$cache/debian.new/etc/apt/sources.list
+  rm -rf $cache/debian.new/var/lib/postgresql/* $cache/debian.new/usr/lib/*/libLLVM* $cache/debian.new/usr/lib/*/libz3*
+  mkdir -p $cache/debian.new/opt/node
+  cp -a $cache/node/bin $cache/node/lib $cache/debian.new/opt/node
+  mv $cache/debian.new $cache/debian
+fi
+if ! cmp -s "$root/package-lock.json" $cache/package-lock.json; then
+  work=$(mktemp -d)
+  cp "$root/package.json" "$root/package-lock.json" "$root/.npmrc" "$work"
+  (cd "$work" && npm ci --ignore-scripts --no-audit --cache $cache/debian/opt/npm-cache)
+  rm -rf "$work"
+  cp "$root/package-lock.json" $cache
+fi
