@@ -76,7 +76,7 @@ export const courseOperations = operations({
   },
   'PUT /v1/courses/{tag}/suspension': {
     summary: 'Suspend a course',
-    description: 'None of its jobs start until it is resumed.',
+    description: 'Its jobs are cancelled, and none is accepted until it is resumed.',
     allow: ['provisioner'],
     query: Closed({ dryRun, reason }),
     response: { 200: CourseView, 202: CourseView },

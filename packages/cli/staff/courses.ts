@@ -26,7 +26,7 @@ const courseListing = (courses: CourseView[]): Report =>
   });
 
 const STATE_CHANGES = [
-  ['suspend', 'keep all its jobs from starting', 'PUT /v1/courses/{tag}/suspension'],
+  ['suspend', 'cancel its jobs, and accept none until it is resumed', 'PUT /v1/courses/{tag}/suspension'],
   ['resume', 'lift a suspension', 'DELETE /v1/courses/{tag}/suspension'],
   ['end', 'end it now', 'DELETE /v1/courses/{tag}'],
 ] as const;

@@ -17,7 +17,7 @@ if [ ! -d $cache/debian ]; then
   rm -rf $cache/debian.new
   mmdebstrap --quiet --variant=apt --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     --include=acl,btrfs-progs,e2fsprogs,mount,passwd,postgresql,postgresql-client,redis-server,xfsprogs \
-    bookworm $cache/debian.new http://deb.debian.org/debian
+    bookworm $cache/debian.new
   : >$cache/debian.new/etc/apt/sources.list
   rm -rf $cache/debian.new/var/lib/postgresql/* $cache/debian.new/usr/lib/*/libLLVM* $cache/debian.new/usr/lib/*/libz3*
   mkdir -p $cache/debian.new/opt/node
