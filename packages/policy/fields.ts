@@ -1,11 +1,19 @@
-import Type, { type TNull, type TObject, type TProperties, type TSchema, type TString, type TUnion } from 'typebox';
+import Type, { type Static, type TObject, type TProperties, type TSchema, type TString, type TUnsafe } from 'typebox';
 import { DURATION_PATTERN, SIZE_PATTERN } from './quantities.ts';
 
 /** An object that refuses keys it does not know. */
 export const Closed = <P extends TProperties>(properties: P, description?: string): TObject<P> =>
   Type.Object(properties, { additionalProperties: false, ...(description && { description }) });
 
-export const Nullable = <T extends TSchema>(schema: T): TUnion<[T, TNull]> => Type.Union([schema, Type.Null()]);
+/** Not a union: answers are written several times faster without one, and its errors are clearer. */
+export function Nullable<T extends TSchema>(schema: T): TUnsafe<Static<T> | null> {
+  const { type, enum: choices } = schema as { type?: string; enum?: unknown[] };
+  return Type.Unsafe({
+    ...schema,
+    ...(type && { type: [type, 'null'] }),
+    ...(choices && { enum: [...choices, null] }),
+  });
+}
 
 /** A string of a given form. `expected` completes the error "must be …". */
 export const Matching = (pattern: string, expected: string): TString =>

@@ -1,11 +1,11 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Dispatcher, Pool } from 'undici';
-import { answersIn, BUNDLE_PATH, type BundledAnswer } from '#shared/http/bundles.ts';
+import { batched } from '#shared/batched.ts';
+import { answersIn, BUNDLE_PATH, type BundledAnswer, type BundledRequest } from '#shared/http/bundles.ts';
 import { CALLER_HEADER, REQUEST_ID_HEADER, SYSTEM, signCaller } from '#shared/http/caller.ts';
 import { inTurn } from '#shared/http/replicas.ts';
 import { unavailable } from '#shared/problem.ts';
 import type { Backend } from '#shared/settings.ts';
-import { bundler, type SendBundle } from './bundler.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 const READY_TIMEOUT_MS = 2000;
@@ -61,7 +61,7 @@ export function connectUpstream(service: Backend, addresses: string, secret: str
     body: Uint8Array | string | null,
   ): Promise<Dispatcher.ResponseData> => withReplica((pool) => pool.request({ method, path, headers, body }));
 
-  const sendBundle: SendBundle = async (requests) => {
+  async function sendBundle(requests: BundledRequest[]): Promise<BundledAnswer[]> {
     const { statusCode, body } = await post(
       'POST',
       BUNDLE_PATH,
@@ -71,7 +71,7 @@ export function connectUpstream(service: Backend, addresses: string, secret: str
     const text = await body.text();
     if (statusCode !== 200) throw new Error(`The bundle was refused: ${text}`);
     return answersIn(text);
-  };
+  }
 
   async function awaitAnswer<Answer>({ log }: FastifyRequest, ask: () => Promise<Answer>): Promise<Answer> {
     if (unanswered >= MAX_UNANSWERED)
@@ -98,7 +98,7 @@ export function connectUpstream(service: Backend, addresses: string, secret: str
       return awaitAnswer(request, () => post(method, path, headers, body instanceof Buffer ? body : null));
     },
     bundling(key) {
-      const sendWithOthers = bundler(sendBundle);
+      const sendWithOthers = batched(sendBundle);
       return (request) => {
         const { id, caller, params, query } = request;
         const body = request.body instanceof Buffer ? request.body.toString('base64') : undefined;

@@ -92,7 +92,8 @@ function textFor({ pattern, format }) {
 
 function conforming(schema) {
   if (schema.enum) return fc.constantFrom(...schema.enum);
-  if (schema.anyOf) return fc.oneof(...schema.anyOf.map(conforming));
+  if (Array.isArray(schema.type)) return fc.oneof(...schema.type.map((type) => conforming({ ...schema, type })));
+  if (schema.type === 'null') return fc.constant(null);
   if (schema.type === 'string') return textFor(schema);
   if (schema.type === 'boolean') return fc.boolean();
   if (schema.type === 'integer' || schema.type === 'number')

@@ -42,7 +42,7 @@ export const memberOperations = operations({
     query: Closed({ dryRun, reason }),
     body: Closed({
       role: Type.Optional(MemberRole),
-      team: Type.Optional(Type.Unsafe<string | null>({ ...TeamName, type: ['string', 'null'] })),
+      team: Type.Optional(Nullable(TeamName)),
       extendedTo: Type.Optional(
         Type.Unsafe<string | null>({
           ...Ending,
@@ -77,10 +77,7 @@ export const memberOperations = operations({
     allow: ['provisioner', 'ta'],
     query: Closed({ dryRun, reason }),
     body: Closed({
-      moves: Type.Array(
-        Closed({ login: Login, team: Type.Unsafe<string | null>({ ...TeamName, type: ['string', 'null'] }) }),
-        { minItems: 1, maxItems: MAX_PEOPLE },
-      ),
+      moves: Type.Array(Closed({ login: Login, team: Nullable(TeamName) }), { minItems: 1, maxItems: MAX_PEOPLE }),
     }),
     response: { 200: PeopleWritten, 202: PeopleWritten },
   },

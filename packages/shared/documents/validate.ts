@@ -8,7 +8,15 @@ import { formats } from './formats.ts';
 export const MAX_DEPTH = 64;
 const MAX_KEY_SHOWN = 80;
 
-const options = { allErrors: true, verbose: true, strict: false, validateSchema: false, ownProperties: true, formats };
+const options = {
+  allErrors: true,
+  verbose: true,
+  strict: false,
+  validateSchema: false,
+  ownProperties: true,
+  formats,
+  code: { optimize: false },
+};
 // A document's values are taken as written, while a query string holds nothing but text.
 const forDocuments = new Ajv(options);
 const forQueries = new Ajv({ ...options, coerceTypes: 'array' });

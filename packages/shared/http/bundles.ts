@@ -6,7 +6,7 @@ import type { Handlers } from './implement.ts';
 
 /*
  * On a deadline night the hop from the gateway costs more than a budget check does. So requests to a `bundled`
- * operation that reach the gateway together travel as one: a JSON list there, and a line for each answer back.
+ * operation that have gathered at the gateway travel as one: a JSON list there, and a line for each answer back.
  */
 
 export const BUNDLE_PATH = '/internal/bundle';
