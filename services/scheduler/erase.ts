@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Person } from '#policy/state.ts';
+import { asOwnWord, namePattern, withPseudonym } from '#shared/db/mentions.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Db } from './tables.ts';
 
@@ -7,9 +8,8 @@ import type { Db } from './tables.ts';
 async function replaceMentions(trx: Db, { id, login: pseudonym }: Person): Promise<void> {
   const known = await trx.selectFrom('person').select('login').where('id', '=', id).executeTakeFirst();
   if (!known || known.login === pseudonym) return;
-  const word = String.raw`(?<![\w.@-])${known.login.replaceAll('.', '[.]')}(?:@[\w.-]*\w)?(?![\w@-]|\.\w)`;
-  const replaced = (column: string): RawBuilder<string> =>
-    sql`regexp_replace(${sql.ref(column)}, ${word}, ${pseudonym}, 'gi')`;
+  const word = asOwnWord(namePattern(known.login));
+  const replaced = (column: string): RawBuilder<string> => withPseudonym(column, word, pseudonym);
   await sql`update note set actor = ${replaced('actor')}, reason = ${replaced('reason')}
     where concat_ws(' ', actor, reason) ~* ${word}`.execute(trx);
   await sql`update job set reason = ${replaced('reason')}

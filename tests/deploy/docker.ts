@@ -15,7 +15,7 @@ const DOCKER = '/usr/bin/docker';
  * the host, and so do the ports that it publishes: reach those through `inside`.
  */
 export async function startDocker() {
-  if (!existsSync(join(CACHE, 'debian'))) throw new Error(`No Debian tree in ${CACHE}. Run .ci/install/launcher.sh.`);
+  if (!existsSync(join(CACHE, 'debian'))) throw new Error(`No Debian tree in ${CACHE}. Run .ci/install/deploy.sh.`);
   const dir = scratchDir();
   const env = { PATH: `${process.env.PATH}:/usr/sbin`, HOME: dir, DOCKER_HOST: `unix://${dir}/sock` };
   // A relative parent keeps the containers beneath the cgroup of this test.

@@ -1,4 +1,4 @@
-# Stand-ins for the official images, on the Debian tree that .ci/install/launcher.sh makes.
+# Stand-ins for the official images, on the Debian tree that .ci/install/deploy.sh makes.
 FROM stand-in-debian AS node
 ENV PATH=/opt/node/bin:/usr/local/bin:/usr/sbin:/usr/bin npm_config_cache=/opt/npm-cache npm_config_offline=true
 

@@ -1,21 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { apiClient } from '../support/api.ts';
 import { BURSAR, removeTree, scratchDir, startBursar } from '../support/bursar.ts';
+import { freePort } from '../support/ports.ts';
 import { until } from '../support/wait.ts';
 
 const BACKENDS = ['accounts', 'scheduler', 'storage'];
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** One more `bursar serve NAME`, restarted whenever it dies. */
 function startReplica(name, env) {

@@ -1,10 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Attribute, Change, Client } from 'ldapts';
 import { removeTree, scratchDir } from './bursar.ts';
+import { freePort } from './ports.ts';
 import { until } from './wait.ts';
 
 export const BASE = 'dc=example,dc=edu';
@@ -12,14 +12,6 @@ export const READER = { dn: `cn=bursar,${BASE}`, password: 'reader-secret' };
 const MANAGER = `cn=manager,${BASE}`;
 
 const personDn = (login) => `uid=${login},${BASE}`;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** It answers only over TLS, only after a bind, and with more than 300 entries only page by page. */
 const configuration = (dir) => `

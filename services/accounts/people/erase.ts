@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { isCurrent, type Person } from '#policy/state.ts';
+import { asOwnWord, namePattern, withPseudonym } from '#shared/db/mentions.ts';
 import type { Origin } from '#shared/http/caller.ts';
 import { Problem } from '#shared/problem.ts';
 import { commitChange } from '../changes.ts';
@@ -16,14 +17,10 @@ export const ERASURE_SUBJECT = 'erasure';
 /** A home's path holds the login. It cannot become null, which would say that Bursar makes this home. */
 const NO_HOME = '/nonexistent';
 
-const escaped = (text: string): string => text.replace(/[^\w@-]/g, String.raw`\$&`);
-
 /** Replaces a login and its addresses wherever they stand as a word of their own. */
 async function replaceMentions(trx: Db, login: string, addresses: string[], pseudonym: string): Promise<void> {
-  const name = `(?:${[...addresses.map(escaped), `${escaped(login)}(?:@[\\w.-]*\\w)?`].join('|')})`;
-  const word = String.raw`(?<![\w.@-])${name}(?![\w@-]|\.\w)`;
-  const inText = (column: string): RawBuilder<string> =>
-    sql`regexp_replace(${sql.ref(column)}, ${word}, ${pseudonym}, 'gi')`;
+  const name = namePattern(login, addresses);
+  const inText = (column: string): RawBuilder<string> => withPseudonym(column, asOwnWord(name), pseudonym);
   // In JSON only whole values, since a login may be spelled like a key or like `null`.
   const value = `"${name}"(?!:)`;
   const inJson = (column: string): RawBuilder<unknown> =>

@@ -1,7 +1,7 @@
 import { type Account, accountsOf, baseSeconds } from '#policy/accounts.ts';
 import { courseEnd } from '#policy/calendar.ts';
 import type { CourseDefinition, CourseSettings } from '#policy/course.ts';
-import type { FieldError } from '#policy/fields.ts';
+import { checkAgainstSite, checkHasOneEnd } from '#policy/course-check.ts';
 import type { Site } from '#policy/site.ts';
 import { distinct, sum } from '#shared/collections.ts';
 import { invalid } from '#shared/problem.ts';
@@ -58,19 +58,6 @@ export function weeksUntil(end: Date | null, fromMs: number): number {
   return Math.min(LONGEST_TERM_WEEKS, end ? (end.getTime() - fromMs) / WEEK_MS : Infinity);
 }
 
-function* faultsOf({ term, ends, jobTypes }: CourseDefinition, site: Site, now: Date): Generator<FieldError> {
-  const terms = Object.keys(site.document.terms ?? {});
-  if (term === undefined && ends === undefined) yield { path: 'term', message: 'or ends is required' };
-  else if (ends === undefined && !terms.includes(term ?? '')) {
-    yield { path: 'term', message: `must be one of the site's terms: ${terms.join(', ') || 'it has none'}` };
-  } else if (weeksUntil(courseEnd({ term, ends }, site.document), now.getTime()) <= 0) {
-    yield { path: ends === undefined ? 'term' : 'ends', message: 'is in the past' };
-  }
-  for (const name of Object.keys(jobTypes).filter((type) => !site.jobTypes.has(type))) {
-    yield { path: `jobTypes.${name}`, message: `must be one of: ${[...site.jobTypes.keys()].join(', ')}` };
-  }
-}
-
 /** Reads the definition to be forecast, or throws for what makes that impossible. */
 export function plannedClass(definition: CourseDefinition, site: Site, now: Date): Class {
   const { tag, term, expected, teams } = definition;
@@ -79,7 +66,7 @@ export function plannedClass(definition: CourseDefinition, site: Site, now: Date
   const students = expected?.students ?? listed;
   const accounts = accountsOf(site, { tag, bareJobType: null, settings: definition });
 
-  const errors = [...faultsOf(definition, site, now)];
+  const errors = [...checkAgainstSite(definition, site.document, now), ...checkHasOneEnd(definition)];
   if (students === 0) errors.push({ path: 'expected.students', message: 'is required while no students are listed' });
   for (const account of accounts) {
     const usual = usualJob(account);
