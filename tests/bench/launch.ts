@@ -24,7 +24,7 @@ async function runOne(tmpBytes) {
     await once(exits, 'exit', { signal: AbortSignal.timeout(100) }).catch(() => {});
   const { cause, trouble } = launcher.reportOf(launch.name);
   if (cause !== 'completed') throw new Error(`A run ended as ${cause}: ${trouble}`);
-  launcher.forget(launch.name);
+  await launcher.forget(launch.name);
   return performance.now() - began;
 }
 

@@ -27,7 +27,7 @@ for (const { name, isDetached, limits, ...changes } of JSON.parse(readFileSync(0
   }
   while (!launcher.reportOf(name)) await delay(50);
   runs[name] = { ...launcher.reportOf(name), output: readIfThere(output.path) };
-  launcher.forget(name);
+  await launcher.forget(name);
 }
 launcher.close();
 console.log(JSON.stringify({ findings: confinementFindings(host, []), site: describeThisMachine(), runs }));

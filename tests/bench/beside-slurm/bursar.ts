@@ -51,16 +51,29 @@ export async function submits(bursar) {
   return sustained(bursar, requests);
 }
 
+const untilIdle = (api) =>
+  until(
+    'Bursar is idle',
+    async () => (await api.get('/v1/jobs?state=waiting&state=running&limit=1')).items.length === 0,
+  );
+
+export async function trivialJobsPerSecond(bursar) {
+  const owner = await bursar.as('user', STUDENTS[0]);
+  let id;
+  const ms = await timed(async () => {
+    ({ id } = await owner.post('/v1/jobs', { account: 'aml_jobs', array: `1-${TRIVIAL_JOBS}`, command: ['true'] }));
+    await untilIdle(owner);
+  });
+  await jobWhen(owner, id, ({ array }) => array.states.completed === TRIVIAL_JOBS);
+  return TRIVIAL_JOBS / (ms / 1000);
+}
+
 export async function launches(bursar) {
   const [ownerLogin, newcomerLogin] = [STUDENTS[0], STUDENTS[4]];
   const [owner, newcomer] = [await bursar.as('user', ownerLogin), await bursar.as('user', newcomerLogin)];
   const inHome = (login, name) => join(bursar.dir, 'storage/home', login, name);
   const stamp = inHome(newcomerLogin, 'stamp');
-  const idle = () =>
-    until(
-      'Bursar is idle',
-      async () => (await owner.get('/v1/jobs?state=waiting&state=running&limit=1')).items.length === 0,
-    );
+  const idle = () => untilIdle(owner);
   const measure = (submit, prepare = idle) =>
     repeated(LAUNCHES, () => prepare().then(() => submitToRunning(stamp, submit)));
   const post = (account, resources) => () =>
@@ -84,20 +97,12 @@ export async function launches(bursar) {
     launchByCommandMs: await measure(() => command('submit', '-A', 'aml_jobs', '--wrap', stampScript(stamp))),
   };
   await idle();
-  const array = { account: 'aml_jobs', array: `1-${TRIVIAL_JOBS}`, command: ['true'] };
-  let id;
-  const arrayMs = await timed(async () => {
-    ({ id } = await owner.post('/v1/jobs', array));
-    await idle();
-  });
-  await jobWhen(owner, id, (job) => job.array.states.completed === TRIVIAL_JOBS);
-
   const others = ['n02', 'n03', 'n04'];
   for (const node of others) await bursar.admin.post(`/v1/nodes/${node}/drain`);
   const preemptMs = await measure(post('aml_jupyter', { gpus: 2 }), occupy);
   await bursar.cancelUnfinished();
   for (const node of others) await bursar.admin.post(`/v1/nodes/${node}/resume`);
-  return { ...figures, preemptMs, trivial: [TRIVIAL_JOBS / (arrayMs / 1000)] };
+  return { ...figures, preemptMs };
 }
 
 export async function measureBursar() {
@@ -106,6 +111,7 @@ export async function measureBursar() {
     const provisionMs = await provision(bursar);
     const checked = await checks(bursar);
     const launched = await launches(bursar);
+    const trivial = [await trivialJobsPerSecond(bursar)];
     const submitted = await submits(bursar);
     // Ending the course cancels the whole queue at once.
     await bursar.admin.delete('/v1/courses/aml');
@@ -114,6 +120,7 @@ export async function measureBursar() {
       checks: [checked.perSecond],
       checkP99Ms: [checked.p99Ms],
       submits: [submitted.perSecond],
+      trivial,
       ...launched,
     };
   } finally {

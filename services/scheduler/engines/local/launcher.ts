@@ -7,11 +7,10 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  rmdirSync,
-  rmSync,
   statfsSync,
   writeFileSync,
 } from 'node:fs';
+import { rm, rmdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ownGroupName } from '#policy/group-names.ts';
 import { errorMessage } from '#shared/problem.ts';
@@ -51,12 +50,12 @@ function writeAccountFiles(dir: string, { login, uid, gid, home, groupNames }: I
   });
 }
 
-/** Most jobs leave nothing. What one does leave may be huge or absurdly deep, so it goes in the background. */
-function removeTmp(tmp: string, mountPoints: string[]): void {
+/** Most jobs leave nothing. What one does leave may be huge or absurdly deep, so that is left to `rm`. */
+async function removeTmp(tmp: string, mountPoints: string[]): Promise<void> {
   try {
-    for (const file of [tmpImageOf(tmp), join(tmp, SCRIPT_NAME)]) rmSync(file, { force: true });
-    for (const entry of mountPoints.map((name) => join(tmp, name)).filter(existsSync)) rmdirSync(entry);
-    rmdirSync(tmp);
+    for (const file of [tmpImageOf(tmp), join(tmp, SCRIPT_NAME)].filter(existsSync)) await unlink(file);
+    for (const entry of mountPoints.map((name) => join(tmp, name)).filter(existsSync)) await rmdir(entry);
+    await rmdir(tmp);
   } catch {
     const unlock = isRoot() ? '' : 'chmod -R u+rwX -- "$1";';
     execFile('sh', ['-c', `${unlock} exec rm -rf --one-file-system -- "$1"`, 'sh', tmp], () => {});
@@ -169,13 +168,13 @@ export class Launcher {
     return existsSync(this.#runs) ? readdirSync(this.#runs) : [];
   }
 
-  /** Drops a run's files once its end is committed. */
-  forget(name: string): void {
+  /** Drops a run's files once its end is committed. Freeing disk blocks can take long, so nobody need wait for it. */
+  async forget(name: string): Promise<void> {
     const { tmp, mountPoints = [] } = this.#holdingsOf(name);
     this.#reports.delete(name);
     this.#lookedAtMs.delete(name);
-    if (tmp) removeTmp(tmp, mountPoints);
-    rmSync(join(this.#runs, name), { recursive: true, force: true });
+    if (tmp) await removeTmp(tmp, mountPoints);
+    await rm(join(this.#runs, name), { recursive: true, force: true });
   }
 
   close(): void {

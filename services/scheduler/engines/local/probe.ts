@@ -63,7 +63,7 @@ export async function probeHost(stateDir: string): Promise<Host> {
     launcher.start(launch, { ...means, ...change });
     let report = launcher.reportOf(launch.name);
     for (; !report; report = launcher.reportOf(launch.name)) await delay(POLL_MS);
-    launcher.forget(launch.name);
+    await launcher.forget(launch.name);
     if (report.cause === 'completed') means = { ...means, ...change };
     else if (feature) obstacles[feature] = report.trouble ?? `a trial job ended as ${report.cause}`;
     return report.cause === 'completed';

@@ -142,13 +142,20 @@ export class Runner {
     };
   }
 
+  #forget(name: string): Promise<void> {
+    return this.#launcher
+      .forget(name)
+      .catch((error) => this.#context.log.warn({ err: error, name }, "a run's files stay"));
+  }
+
   #clearUnclaimed(running: Job[]): void {
     this.#unclaimed ??= new Set(this.#launcher.names().filter((name) => !name.startsWith(TRIAL_PREFIX)));
     if (this.#unclaimed.size === 0) return;
     for (const { id, runCount } of running) this.#unclaimed.delete(nameOf(id, runCount));
     for (const name of this.#unclaimed) {
       this.#launcher.signal(name, 'kill');
-      if (this.#launcher.reportOf(name) && this.#unclaimed.delete(name)) this.#launcher.forget(name);
+      // Its name stays taken until its files are gone, since a restored database may give it out again.
+      if (this.#launcher.reportOf(name)) void this.#forget(name).then(() => this.#unclaimed?.delete(name));
     }
   }
 
@@ -160,6 +167,6 @@ export class Runner {
   }
 
   forget(ends: RunEnd[]): void {
-    for (const { jobId, runNumber } of ends) this.#launcher.forget(nameOf(jobId, runNumber));
+    for (const { jobId, runNumber } of ends) void this.#forget(nameOf(jobId, runNumber));
   }
 }
