@@ -32,7 +32,8 @@ function* auditRuns(told, jobs, starts) {
     if (new Set(seen).size !== seen.length) yield `a run of job ${id} started twice: ${seen}`;
     for (const [seenId, index] of seen.map((line) => line.split(' '))) {
       if (seenId !== id || !runs[index]) yield `${key} ran as job ${seenId}, run ${index}, which is not on record`;
-      else if (runs[index].outcome === 'lost') yield `run ${index} of job ${id} had started and did not survive`;
+      else if (runs[index].outcome === 'lost')
+        yield `run ${index} of job ${id} had started and did not survive: ${JSON.stringify(runs[index])}`;
     }
     if (state === 'completed' && !seen.includes(`${id} ${runs.length - 1}`))
       yield `job ${id} completed without running`;

@@ -38,17 +38,17 @@ test.each([
     const random = seeded(SEED);
     const kinds = faultsOf(installation, random);
     const workload = startWorkload(installation, seeded(SEED + 1));
-    let count = 0;
+    const history = [];
     do {
-      for (const [, inject] of random.shuffled(kinds)) {
+      for (const [name, inject] of random.shuffled(kinds)) {
+        history.push(`${new Date().toISOString()} ${name}`);
         await inject();
-        count++;
         // Usually Bursar gets to recover and do some work. Sometimes the next fault comes on top.
         if (random.between(0, 3) === 0) continue;
         await installation.ready();
         await workload.progress(random.between(3, 10));
       }
-    } while (count < FAULTS / 2);
+    } while (history.length < FAULTS / 2);
     await until(
       'something was preempted',
       async () => (await installation.sql("select from scheduler.run where outcome = 'preempted'")).length,
@@ -64,9 +64,9 @@ test.each([
 
     const { findings, runs, preemptions } = await audit(installation, told, [bystander.id]);
     console.log(
-      `seed ${SEED}: ${count} faults, ${told.courses.size} courses, ${told.jobs.size} jobs, ${runs} runs, ${preemptions} preemptions`,
+      `seed ${SEED}: ${history.length} faults, ${told.courses.size} courses, ${told.jobs.size} jobs, ${runs} runs, ${preemptions} preemptions`,
     );
-    expect(findings).toEqual([]);
+    expect(findings, history.join('\n')).toEqual([]);
     expect((await admin.get(`/v1/jobs/${bystander.id}`)).runs).toMatchObject([{ outcome: 'completed' }]);
   },
 );

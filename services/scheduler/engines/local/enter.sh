@@ -3,7 +3,8 @@
 # search path, script's path, script, env's assignments, number of values, the values, the command.
 # Descriptor 4 hears that the user was reached, and then why the job could not start, if it could not.
 mapfile -d '' -u 3 fields
-echo entered >&4
+# A run that could not say so would be taken for one that never began, and be run again.
+echo entered >&4 || exit
 exec 2>&1
 workdir=${fields[0]} count=${fields[5]}
 set -- "${fields[@]:6+count}"

@@ -148,6 +148,11 @@ export class Launcher {
     return hasYetToBegin || reach(dir);
   }
 
+  /** Whether a run has got as far as a supervisor, or is known to have failed before that. */
+  hasBegun(name: string): boolean {
+    return this.#reports.has(name) || existsSync(join(this.#runs, name, 'state'));
+  }
+
   /** How a run ended, or undefined for as long as any process of it is left. */
   reportOf(name: string): Report | undefined {
     if (this.#isUnderWay(name)) return undefined;

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { stat } from 'node:fs/promises';
+import { stat, statfs } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { distinct, mustGet } from '#shared/collections.ts';
@@ -13,6 +13,8 @@ import { type Identity, loadIdentities } from '../identity.ts';
 import { freePort } from './ports.ts';
 
 const LOOKUP_TIMEOUT_MS = 5000;
+/** With less, launches would fail one after another and use up their jobs' restarts. */
+const ROOM_TO_LAUNCH_BYTES = 10_000_000;
 
 interface Owner {
   identity: Identity;
@@ -69,6 +71,10 @@ export async function prepareStarts(
   starts: Plan['starts'],
   policy: Policy,
 ): Promise<{ ready: ReadyStart[]; putOff: PutOff[] }> {
+  const { bavail, bsize } = await statfs(stateDir);
+  if (bavail * bsize < ROOM_TO_LAUNCH_BYTES) {
+    return { ready: [], putOff: starts.map(({ jobId }) => ({ jobId, reason: "Bursar's own disk is full." })) };
+  }
   const places = new Map(starts.map(({ jobId, node, gpuSlots }) => [jobId, { node, gpuSlots }]));
   const rows = await db
     .selectFrom('job')

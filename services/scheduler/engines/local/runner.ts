@@ -23,6 +23,12 @@ import { jobSettings } from './settings.ts';
 /** On Bursar's own disk, one job's output may take this share of what is free, so that all together never fill it. */
 const SHARE_OF_FREE_SPACE = 1 / 256;
 
+/**
+ * A recorded run is launched within this time or never, and is given up only after twice as long. So a scheduler that
+ * takes over from a stalled one cannot requeue a run that the other then launches.
+ */
+const LAUNCH_WITHIN_MS = 10_000;
+
 const nameOf = (jobId: string, runNumber: number): string => `${jobId}.${runNumber}`;
 
 /** What follows from this host and the site together. */
@@ -109,11 +115,15 @@ export class Runner {
     for (const { jobId } of starts) {
       if (stillEnding.has(jobId)) putOff.push({ jobId, reason: 'A run of it from before a restore is being ended.' });
     }
-    const now = new Date();
-    const runs = ready.map(({ jobId, place }) => ({ jobId, run: { ...place, startedAtMs: now.getTime() } }));
     const prepared = indexBy(ready, ({ jobId }) => jobId);
+    const started = await serially((trx) => {
+      const now = new Date();
+      const runs = ready.map(({ jobId, place }) => ({ jobId, run: { ...place, startedAtMs: now.getTime() } }));
+      return startRuns(trx, runs, now, { seenRevision });
+    });
 
-    for (const job of await serially((trx) => startRuns(trx, runs, now, { seenRevision }))) {
+    for (const job of started) {
+      if (Date.now() - (job.run?.startedAtMs ?? 0) > LAUNCH_WITHIN_MS) break;
       const start = mustGet(prepared, job.id);
       if (!this.#launcher.start(this.#launchOf(job, start, surroundings), surroundings.host.means)) this.#onExit();
       const { requestId } = start.submission;
@@ -130,7 +140,10 @@ export class Runner {
   }
 
   #endOf({ id: jobId, runCount: runNumber, run }: Job): RunEnd | undefined {
-    const report = this.#launcher.reportOf(nameOf(jobId, runNumber));
+    const name = nameOf(jobId, runNumber);
+    const mayYetBegin = Date.now() - (run?.startedAtMs ?? 0) < 2 * LAUNCH_WITHIN_MS;
+    if (mayYetBegin && !this.#launcher.hasBegun(name)) return undefined;
+    const report = this.#launcher.reportOf(name);
     if (!report) return undefined;
     const { trouble, ...measured } = report;
     const isHostsFault = trouble && report.cause === 'lost';
