@@ -7,7 +7,7 @@ import { jobWhen, until } from '../support/wait.ts';
 import { audit } from './auditor.ts';
 import { faultsOf, recordEvents } from './faults.ts';
 import { startInstallation } from './installation.ts';
-import { site, startWorkload } from './workload.ts';
+import { LOGINS, site, startWorkload } from './workload.ts';
 
 const SEED = Number(process.env.BURSAR_TEST_SEED ?? 1);
 /** Over both runs. Each goes through every kind of fault at least once. */
@@ -26,7 +26,7 @@ test.each([
     await recordEvents(installation);
     await admin.post(
       '/v1/courses',
-      course('steady', { budget: 'unlimited', jobTypes: { cpu: {} }, students: ['steady'] }),
+      course('steady', { budget: 'unlimited', jobTypes: { cpu: {} }, students: ['steady', ...LOGINS] }),
     );
     const bystander = await admin.post('/v1/jobs', {
       user: 'steady',

@@ -14,7 +14,7 @@ export const site = smallSite({
 
 /** Tight enough that budgets run out during a run. */
 export const BUDGET_SECONDS = 40;
-const LOGINS = Array.from({ length: 12 }, (_, index) => `chaos${index}`);
+export const LOGINS = Array.from({ length: 12 }, (_, index) => `chaos${index}`);
 
 /** A job that writes down, outside Bursar, each time it really starts. */
 export const witnessed = (witnessDir, key, then) => [

@@ -103,8 +103,8 @@ test("the roster's groups move those who have run nothing", async () => {
 
 test('a student who drops out loses their jobs, and on rejoining finds the old balance and files', async () => {
   await run('s003', { command: ['sh', '-c', 'echo mine > "$HOME/notes"'] });
-  const { id } = await admin.post('/v1/jobs', job('s003', { command: ['sleep', '600'] }));
-  await jobWhen(admin, id, 'running');
+  const { id } = await admin.post('/v1/jobs', job('s003', { command: ['sh', '-c', 'touch begun; exec sleep 600'] }));
+  await until('the job has begun', () => existsSync(join(homeOf('s003'), 'begun')));
   await ta.delete('/v1/courses/aml/members/s003');
   await jobWhen(admin, id, 'cancelled');
   const { usedSeconds } = await budgetOf('s004');

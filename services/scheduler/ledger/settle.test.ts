@@ -43,6 +43,13 @@ test.for([
   ['the third loss is requeued', { lostCount: 2 }, after(600, 'lost'), 0, { state: 'waiting' }],
   ['and the fourth is not', { lostCount: 3 }, after(600, 'lost'), 0, { state: 'failed' }],
   ['nor is a lost notebook', SESSION, after(600, 'lost'), 0, { state: 'failed' }],
+  [
+    'a cancelled job that fails first is cancelled',
+    { stopRequest: 'cancelled' },
+    after(5, 'failed'),
+    5,
+    { state: 'cancelled' },
+  ],
   ['a cancelled job is not requeued', { stopRequest: 'cancelled' }, after(5, 'preempted'), 5, { state: 'cancelled' }],
   [
     "the engine's reason is kept",

@@ -40,7 +40,8 @@ const isCancelled = ({ stopRequest, reason }: Running): boolean =>
   stopRequest === 'cancelled' || (stopRequest === 'lost' && reason !== null);
 
 function finalState(job: Running, outcome: RunOutcome, { exitCode, reason }: RunEnd): Pick<Job, 'state' | 'reason'> {
-  if (isCancelled(job) && ['cancelled', 'preempted', 'lost'].includes(outcome)) {
+  // A job can fail of its cancellation before the signal reaches it, as when its owner leaves and their home goes.
+  if (isCancelled(job) && ['cancelled', 'preempted', 'lost', 'failed'].includes(outcome)) {
     return { state: 'cancelled', reason: job.reason };
   }
   switch (outcome) {
