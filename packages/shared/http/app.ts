@@ -47,7 +47,8 @@ export function createApp(log: FastifyBaseLogger, tls?: { cert: string; key: str
   app.addHook('onResponse', (request, { statusCode: status, elapsedTime }, done) => {
     const route = request.is404 ? 'none' : `${request.method} ${request.routeOptions.url}`;
     duration.observe({ route, status }, elapsedTime / 1000);
-    const level = request.method === 'GET' && status < 400 ? 'debug' : 'info';
+    const isRoutine = request.method === 'GET' || request.url.startsWith('/internal/');
+    const level = isRoutine && status < 400 ? 'debug' : 'info';
     request.log[level]({ route, params: request.params, status, ms: Math.round(elapsedTime) }, 'request');
     done();
   });

@@ -8,14 +8,14 @@ import { repeated, timed } from '../support/figures.ts';
 import { load } from '../support/wrk.ts';
 import { LAUNCHES, SLOTS, STUDENTS, site, stampScript, submitToRunning, TEAMS, TRIVIAL_JOBS } from './setting.ts';
 
-const CONNECTIONS = 32;
+const CONNECTIONS = { checks: 32, submits: 64 };
 const WARM_UP_SECONDS = 2;
 const SECONDS = 5;
 const bearer = ({ token }) => ({ authorization: `Bearer ${token}`, 'content-type': 'application/json' });
 
-async function sustained({ url, dir }, requests) {
-  await load({ url, dir, requests, connections: CONNECTIONS, seconds: WARM_UP_SECONDS });
-  return load({ url, dir, requests, connections: CONNECTIONS, seconds: SECONDS });
+async function sustained({ url, dir }, connections, requests) {
+  await load({ url, dir, requests, connections, seconds: WARM_UP_SECONDS });
+  return load({ url, dir, requests, connections, seconds: SECONDS });
 }
 
 export async function provision({ admin }) {
@@ -30,6 +30,7 @@ export async function checks(bursar) {
   const headers = bearer(await bursar.as('spawner'));
   return sustained(
     bursar,
+    CONNECTIONS.checks,
     STUDENTS.map((login) => ({ path: `/v1/users/${login}/budgets`, headers })),
   );
 }
@@ -48,7 +49,7 @@ export async function submits(bursar) {
   const requests = [];
   for (const login of STUDENTS)
     requests.push({ method: 'POST', path: '/v1/jobs', headers: bearer(await bursar.as('user', login)), body });
-  return sustained(bursar, requests);
+  return sustained(bursar, CONNECTIONS.submits, requests);
 }
 
 const untilIdle = (api) =>

@@ -56,7 +56,7 @@ async function submitsPerSecond({ dir, rest, run, users }, login) {
     { method: 'POST', path: '/slurm/v0.0.38/job/submit', headers, body: { script: '#!/bin/sh\ntrue', job } },
   ];
   const rates = [];
-  for (const connections of [4, 32]) {
+  for (const connections of [4, 64]) {
     rates.push((await load({ url: rest.url, requests, connections, seconds: 2, dir })).perSecond);
     await run('scancel', '--user', login);
   }
