@@ -15,7 +15,7 @@ import { asksForSpace, withinTotals } from './total.ts';
 import { settingOf, type Wanted } from './wanted.ts';
 
 /** Small enough that the system calls for one batch do not hold up requests. */
-const BATCH = 500;
+const BATCH = 1200;
 
 const store = (db: Db, rows: Directory[]): Promise<void> => upsertRows(db, 'directory', rows, { key: ['id'] });
 
