@@ -36,8 +36,9 @@ test('a waiting job is told only what differs', () => {
   });
 });
 
-test("a requeued job is spared Slurm's delay, but not its own --begin", () => {
-  expect(updateFor({}, { restarts: 1, reason: 'BeginTime', startMs: 122_000 })).toEqual({ StartTime: 'now' });
+test("a requeued job is spared all but two seconds of Slurm's delay, but not its own --begin", () => {
+  expect(updateFor({}, { restarts: 1, reason: 'BeginTime', startMs: 122_000 })).toEqual({ StartTime: 'uts3' });
+  expect(updateFor({}, { restarts: 1, reason: 'BeginTime', startMs: 3000 })).toBeUndefined();
   expect(updateFor({}, { restarts: 1, reason: 'BeginTime', startMs: 3_600_000 })).toBeUndefined();
   expect(updateFor({}, { restarts: 0, reason: 'BeginTime', startMs: 60_000 })).toBeUndefined();
 });

@@ -6,6 +6,8 @@ import type { QueueEntry } from './queue.ts';
 
 /** Slurm keeps a requeued job back for two minutes. A later start than this is the user's own `--begin`. */
 const REQUEUE_DELAY_MS = 125_000;
+/** A node refuses, and so fails, a restart in the same second in which the last run's credential was revoked. */
+const CREDENTIAL_GAP_MS = 2000;
 
 export interface Tracked {
   job: Job;
@@ -38,7 +40,8 @@ function steerWaiting({ job, link }: Tracked, entry: QueueEntry, placement: Plac
   const differing = Object.entries({ ...placement, ...shape }).filter(([key, value]) => current[key] !== value);
   const isKeptBack =
     entry.restarts > 0 && entry.reason === 'BeginTime' && (entry.startMs ?? 0) <= entry.submittedMs + REQUEUE_DELAY_MS;
-  if (isKeptBack) differing.push(['StartTime', 'now']);
+  const earliestMs = entry.submittedMs + CREDENTIAL_GAP_MS;
+  if (isKeptBack && (entry.startMs ?? Infinity) > earliestMs) differing.push(['StartTime', `uts${earliestMs / 1000}`]);
   return differing.length > 0 ? { do: 'update', settings: Object.fromEntries(differing), shape } : undefined;
 }
 
