@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import type { Api } from '#api/api.ts';
 import { type Client, type Input, type LooseInput, MUNGE_PAYLOAD, toHttpRequest } from '#api/request.ts';
 import { jsonOf, send, unlessRefused } from '#shared/http/send.ts';
-import { errorCode, errorMessage, Problem, unavailable } from '#shared/problem.ts';
+import { errorCode, errorMessage, unauthenticated, unavailable } from '#shared/problem.ts';
 import { ADMIN_TOKEN_FILE, setting, stateDir, URL_FILE } from '#shared/settings.ts';
 import { badInput } from './exit.ts';
 
@@ -55,11 +55,7 @@ export function connect(patienceMs: number = PATIENCE_MS): Connection {
   async function authorization(): Promise<string> {
     if (token) return `Bearer ${token}`;
     if (mungeSocket) return `Munge ${await mungeCredential(mungeSocket, patienceMs)}`;
-    throw new Problem(
-      401,
-      'unauthenticated',
-      'Set BURSAR_TOKEN to your token, or BURSAR_TOKEN_FILE to a file that holds it.',
-    );
+    throw unauthenticated('Set BURSAR_TOKEN to your token, or BURSAR_TOKEN_FILE to a file that holds it.');
   }
 
   async function open(key: string, input?: LooseInput): Promise<IncomingMessage> {

@@ -21,7 +21,7 @@ import { CALLER_HEADER, type Caller, verifyCaller } from './http/caller.ts';
 import { type Handlers, implement } from './http/implement.ts';
 import { peerClient } from './http/peers.ts';
 import { createLogger, type Logger } from './log.ts';
-import { Problem, unavailable } from './problem.ts';
+import { unauthenticated, unavailable } from './problem.ts';
 import { addressOf, type Backend, requiredSetting, stateDir } from './settings.ts';
 
 export interface RunningService {
@@ -59,7 +59,7 @@ export interface BackendDefinition<Name extends Backend, Tables, Ops> {
 
 function signedCaller(secret: string, { headers }: FastifyRequest): Caller | null {
   const signed = verifyCaller(secret, String(headers[CALLER_HEADER]));
-  if (!signed) throw new Problem(401, 'unauthenticated', 'This service answers only through the gateway.');
+  if (!signed) throw unauthenticated('This service answers only through the gateway.');
   return signed.caller;
 }
 

@@ -26,6 +26,7 @@ export function invalid(errors: FieldError[]): Problem {
   return new Problem(400, 'invalid_request', sentences.join(' '), { errors: errors.slice(0, MAX_ERRORS_LISTED) });
 }
 
+export const unauthenticated = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
 export const forbidden = (detail: string): Problem => new Problem(403, 'forbidden', detail);
 export const notFound = (detail: string): Problem => new Problem(404, 'not_found', detail);
 export const unavailable = (detail: string): Problem => new Problem(503, 'unavailable', detail);

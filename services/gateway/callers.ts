@@ -4,7 +4,7 @@ import type { Client } from '#api/request.ts';
 import { paramsOf } from '#shared/http/call.ts';
 import type { Caller } from '#shared/http/caller.ts';
 import type { Identify } from '#shared/http/implement.ts';
-import { forbidden, Problem } from '#shared/problem.ts';
+import { forbidden, unauthenticated } from '#shared/problem.ts';
 import { isAllowed, whoMay } from './access.ts';
 import { tooManyRequests } from './fairness.ts';
 import { uidOf } from './munge.ts';
@@ -17,8 +17,6 @@ export interface Callers {
   /** Drops what is remembered, after a write that may have changed someone's rights. */
   forget(): void;
 }
-
-const unauthenticated = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
 
 export function createCallers(accounts: Client<AccountsApi>): Callers {
   const tokens = new TokenChecks(

@@ -1,18 +1,16 @@
 import { execFile } from 'node:child_process';
 import { MUNGE_PAYLOAD } from '#api/request.ts';
-import { Problem, unavailable } from '#shared/problem.ts';
+import { unauthenticated, unavailable } from '#shared/problem.ts';
 import { setting } from '#shared/settings.ts';
 
 const TIMEOUT_MS = 3000;
 const CANNOT_REACH_DAEMON = 6;
 
-const refused = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
-
 /** The uid that a MUNGE credential vouches for. MUNGE refuses one that is old or has been used before. */
 export async function uidOf(credential: string): Promise<number> {
   const socket = setting('MUNGE_SOCKET');
   if (!socket)
-    throw refused(
+    throw unauthenticated(
       'This Bursar does not take MUNGE credentials. Use a token, or ask the admins to set BURSAR_MUNGE_SOCKET.',
     );
   return new Promise((resolve, reject) => {
@@ -23,7 +21,7 @@ export async function uidOf(credential: string): Promise<number> {
       if (!error && payload === MUNGE_PAYLOAD) resolve(Number(uid));
       else if (error && (typeof error.code !== 'number' || error.code === CANNOT_REACH_DAEMON)) {
         reject(unavailable("MUNGE is not answering on Bursar's host."));
-      } else reject(refused('This MUNGE credential is invalid, expired or used.'));
+      } else reject(unauthenticated('This MUNGE credential is invalid, expired or used.'));
     });
     child.stdin?.on('error', () => {}).end(credential);
   });

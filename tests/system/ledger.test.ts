@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { startBursar } from '../support/bursar.ts';
 import { discrepancies, fillPool, openCourse, threePools } from '../support/jobs.ts';
+import { inSeconds } from '../support/storage.ts';
 import { jobWhen, until } from '../support/wait.ts';
 
 let bursar;
@@ -16,7 +17,6 @@ afterAll(() => bursar?.stop());
 
 const read = ({ id }) => admin.get(`/v1/jobs/${id}`);
 const inTeams = (members) => ({ teams: { members } });
-const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
 
 describe('top-ups, refunds and reports', () => {
   test('a TA tops up out of the reserve, once for each key, and an admin does not touch it', async () => {
