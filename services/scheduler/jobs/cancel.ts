@@ -1,7 +1,7 @@
 import { mustGet } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
-import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
-import { collectDebts } from '../ledger/debts.ts';
+import { loadBudgets } from '../ledger/budgets.ts';
+import { releaseHolds } from '../ledger/debts.ts';
 import type { Db, Job } from '../tables.ts';
 import { eraseSecrets } from './store.ts';
 
@@ -38,7 +38,6 @@ export async function cancelJobs(trx: Db, cancellations: Cancellation[], now: Da
     endedAt: now,
   }));
   await updateRows(trx, 'job', ends, { key: ['id'] });
-  await saveHolds(trx, budgets.values());
-  await collectDebts(trx, budgets.values(), now);
+  await releaseHolds(trx, budgets, now);
   await eraseSecrets(trx, jobs);
 }

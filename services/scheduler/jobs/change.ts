@@ -6,8 +6,8 @@ import type { Asked } from '../admission/limits.ts';
 import { loadStandings, nameHolders } from '../admission/load.ts';
 import { isRefusal, refusalProblem } from '../admission/refusal.ts';
 import { exceptedRuntime, purseOf } from '../admission/standing.ts';
-import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
-import { collectDebts } from '../ledger/debts.ts';
+import { loadBudgets } from '../ledger/budgets.ts';
+import { releaseHolds } from '../ledger/debts.ts';
 import type { PolicyCache } from '../policy.ts';
 import type { Db, Job } from '../tables.ts';
 import type { OwnedJob } from './store.ts';
@@ -63,6 +63,5 @@ export async function resizeJobs(
     budget.heldSeconds += heldSeconds * alike.length;
   }
   await updateRows(trx, 'job', changes, { key: ['id'] });
-  await saveHolds(trx, budgets.values());
-  await collectDebts(trx, budgets.values(), now);
+  await releaseHolds(trx, budgets, now);
 }

@@ -2,8 +2,8 @@ import type { Expression, SqlBool } from 'kysely';
 import { byId, mustGet } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
 import { loadSeats } from '../admission/load.ts';
-import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
-import { collectDebts } from '../ledger/debts.ts';
+import { loadBudgets } from '../ledger/budgets.ts';
+import { releaseHolds } from '../ledger/debts.ts';
 import type { PolicyCache } from '../policy.ts';
 import type { Db } from '../tables.ts';
 import { cancelJobs } from './cancel.ts';
@@ -44,8 +44,6 @@ export async function reviewJobs(
     mustGet(budgets, budgetId).heldSeconds += heldSeconds;
   }
   await updateRows(trx, 'job', changes, { key: ['id'] });
-  if (changes.length > 0) await saveHolds(trx, budgets.values());
+  if (changes.length > 0) await releaseHolds(trx, budgets, now);
   await cancelJobs(trx, cancellations, now);
-  // A job that follows its owner to another team frees its hold in the old one.
-  if (changes.length > 0) await collectDebts(trx, budgets.values(), now);
 }

@@ -6,8 +6,8 @@ import { byId, distinct, groupBy, mustGet } from '#shared/collections.ts';
 import { insertRows, isAnyOf, updateRows } from '#shared/db/rows.ts';
 import { publish } from '#shared/events/outbox.ts';
 import { remainingSeconds } from '../ledger/balance.ts';
-import { loadBudgets, saveHolds } from '../ledger/budgets.ts';
-import { collectDebts } from '../ledger/debts.ts';
+import { loadBudgets } from '../ledger/budgets.ts';
+import { releaseHolds } from '../ledger/debts.ts';
 import { addToDailyUse, type NewEntry, postEntries } from '../ledger/entries.ts';
 import { hoursLowNotice } from '../ledger/notices.ts';
 import { type RunEnd, settle } from '../ledger/settle.ts';
@@ -161,16 +161,16 @@ export async function endRuns(trx: Db, policies: PolicyCache, ends: RunEnd[]): P
     });
   }
 
+  const now = new Date();
   await updateRows(trx, 'job', changedJobs, { key: ['id'] });
   await updateRows(trx, 'run', runs, { key: ['jobId', 'number'] });
   await postEntries(trx, charges);
   await addToDailyUse(trx, charges, policy.site.timezone);
-  await saveHolds(trx, budgets.values());
-  await collectDebts(trx, budgets.values(), new Date());
+  await releaseHolds(trx, budgets, now);
   await eraseSecrets(trx, changedJobs);
   for (const notice of notices) await publish(trx, 'notice', notice, { requestId: randomUUID() });
 
   // Edits and team moves passed these jobs by while they ran.
   const requeued = changedJobs.filter(({ state }) => state === 'waiting').map(({ id }) => id);
-  if (requeued.length > 0) await reviewJobs(trx, policies, isAnyOf('job.id', requeued), new Date());
+  if (requeued.length > 0) await reviewJobs(trx, policies, isAnyOf('job.id', requeued), now);
 }

@@ -7,7 +7,7 @@ import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import { SYSTEM } from '#shared/http/caller.ts';
 import type { Budget, Db } from '../tables.ts';
 import { remainingSeconds } from './balance.ts';
-import { budgetKey, type Holder, loadBudgetsOf } from './budgets.ts';
+import { budgetKey, type Holder, loadBudgetsOf, saveHolds } from './budgets.ts';
 import { type NewEntry, postWithNote } from './entries.ts';
 import type { Debt } from './tables.ts';
 
@@ -62,7 +62,13 @@ export async function collectDebts(trx: Db, holders: Iterable<Holder>, now: Date
   if (debts.length > 0) await pay(trx, debts, await loadBudgetsOf(trx, debts), now);
 }
 
-/** The same for all of a course's holders. */
+/** Saves holds that may have shrunk, so that what they free goes to debts before any new job can take it. */
+export async function releaseHolds(trx: Db, budgets: Map<number, Budget>, now: Date): Promise<void> {
+  await saveHolds(trx, budgets.values());
+  await collectDebts(trx, budgets.values(), now);
+}
+
+/** Collects from all of a course's holders. */
 export async function collectCourseDebts(trx: Db, courseId: number, now: Date): Promise<void> {
   const debts = await loadDebts(trx, sql`course_id = ${courseId}`);
   if (debts.length > 0) await pay(trx, debts, await loadBudgetsOf(trx, debts), now);
