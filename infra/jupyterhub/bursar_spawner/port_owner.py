@@ -24,7 +24,6 @@ Address = IPv4Address | IPv6Address
 
 class HostSocket(NamedTuple):
     address: Address
-    is_listening: bool
     uid: int
 
 
@@ -35,25 +34,26 @@ def _address_in(words: str) -> Address:
     return getattr(address, "ipv4_mapped", None) or address
 
 
-def _sockets_on(port: int) -> Iterator[HostSocket]:
+def _sockets_on(port: int, *, listeners_only: bool) -> Iterator[HostSocket]:
     ending = f":{port:04X}"
     for table in filter(Path.exists, [Path("/proc/net/tcp"), Path("/proc/net/tcp6")]):
         with table.open() as lines:
+            next(lines)
             for _, local, _, state, _, _, _, uid, *_ in map(str.split, lines):
+                # Listeners come first, which spares a busy hub the rest of the table.
+                if listeners_only and state != LISTENING:
+                    break
                 if local.endswith(ending):
-                    yield HostSocket(_address_in(local.removesuffix(ending)), state == LISTENING, int(uid))
+                    yield HostSocket(_address_in(local.removesuffix(ending)), int(uid))
 
 
 def _owners_of(address: Address, port: int) -> list[int]:
     """Whose listener takes calls to this address, or if that has been closed, who has such calls open."""
-    sockets = []
-    for socket in _sockets_on(port):
-        # Listeners come first, which spares a busy hub the rest of the table.
-        if socket.is_listening and socket.address == address:
-            return [socket.uid]
-        sockets.append(socket)
-    wildcards = [at.uid for at in sockets if at.is_listening and at.address in (type(address)(0), IPv6Address(0))]
-    return wildcards[:1] or [at.uid for at in sockets if at.address == address]
+    listeners = {at.address: at.uid for at in _sockets_on(port, listeners_only=True)}
+    for closest in (address, type(address)(0), IPv6Address(0)):
+        if closest in listeners:
+            return [listeners[closest]]
+    return [at.uid for at in _sockets_on(port, listeners_only=False) if at.address == address]
 
 
 def _may_be_bursar(uid: int) -> bool:
