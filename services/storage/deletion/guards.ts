@@ -26,8 +26,12 @@ export function clockSkew(whose: string, theirs: Date, ours: Date): string | nul
   return Math.abs(skewMs) > MAX_SKEW_MS ? `This host's clock is ${span(skewMs)} away from ${whose}.` : null;
 }
 
+/** Homes past this many allow no further removal, so nobody need count them. */
+export const HOMES_THAT_COUNT = 1000;
+
 /** How many homes may await deletion because their owners were removed: a tenth of all, from 5 to 100. */
-export const removalsAllowed = (homes: number): number => Math.min(100, Math.max(5, Math.floor(homes / 10)));
+export const removalsAllowed = (homes: number): number =>
+  Math.max(5, Math.floor(Math.min(homes, HOMES_THAT_COUNT) / 10));
 
 /** Capped at what a date can hold. */
 export const keepForMs = (site: SiteDocument): number => Math.min(keepForSeconds(site), 500 * 365 * 86_400) * 1000;

@@ -3,20 +3,21 @@ import type { Halt } from '#api/storage/directories.ts';
 import type { Db } from '../tables.ts';
 import type { Volumes } from '../volumes/store.ts';
 import { clockDoubt } from './clock.ts';
-import { removalsAllowed } from './guards.ts';
+import { HOMES_THAT_COUNT, removalsAllowed } from './guards.ts';
 
 /** Set aside although no course's end explains it, and not yet agreed to by an admin. */
 export const UNEXPLAINED = sql<boolean>`state = 'set_aside' and not is_explained and not is_confirmed`;
 
-async function countHomes(db: Db, condition: Expression<SqlBool>): Promise<number> {
-  const homes = db.selectFrom('directory').select(sql<number>`count(*)`.as('count'));
-  return (await homes.where('area', '=', 'home').where(condition).executeTakeFirstOrThrow()).count;
+async function countHomes(db: Db, condition: Expression<SqlBool>, atMost: number | null = null): Promise<number> {
+  const homes = db.selectFrom('directory').select('id').where('area', '=', 'home').where(condition).limit(atMost);
+  const counted = db.selectFrom(homes.as('home')).select(sql<number>`count(*)`.as('count'));
+  return (await counted.executeTakeFirstOrThrow()).count;
 }
 
 async function tooManyRemovals(db: Db): Promise<string | null> {
   const unexplained = await countHomes(db, UNEXPLAINED);
   if (unexplained <= removalsAllowed(0)) return null;
-  const allowed = removalsAllowed(await countHomes(db, sql`custody = 'full'`));
+  const allowed = removalsAllowed(await countHomes(db, sql`custody = 'full'`, HOMES_THAT_COUNT));
   if (unexplained <= allowed) return null;
   return `${unexplained} homes are set aside because their owners were removed from a course, and only ${allowed} may go unasked.`;
 }
