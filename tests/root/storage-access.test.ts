@@ -65,6 +65,20 @@ test('nobody can open a workspace to others, and someone who has left gets into 
   await bursar.admin.put('/v1/courses/aml/members/loner', {});
 });
 
+test("a workspace of last year's that cannot be set aside does not shut this year's class out of theirs", async () => {
+  const [stuck, current] = [storage.path('workspaces/nlp/former'), storage.path('workspaces/nlp/current')];
+  await bursar.admin.post('/v1/courses', course('nlp', { students: ['former'], workspace: {} }));
+  execFileSync('mount', ['--bind', stuck, stuck]);
+  onTestFinished(() => void execFileSync('umount', [stuck]));
+  await bursar.admin.delete('/v1/courses/nlp');
+  await bursar.admin.post('/v1/courses', course('nlp', { students: ['current'], workspace: {} }));
+  await bursar.admin.post('/v1/storage/checks');
+
+  const asCurrent = await storage.shellOf('current');
+  expect(asCurrent('ls "$1"', current).stderr).toBe('');
+  expect(asCurrent('ls "$1"', stuck).stderr).toContain('Permission denied');
+});
+
 test('a TA finds and repairs course files that students cannot read, and nothing beyond the folder', async () => {
   const [folder, home] = [storage.path('all courses/aml'), storage.path('home/ta')];
   const bring =

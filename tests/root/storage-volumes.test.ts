@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { listing } from '../../services/storage/tree/tree.fixtures.ts';
@@ -123,4 +123,25 @@ test("a volume that is gone for good is replaced on an admin's word", async () =
   expect(await storage.halts()).toEqual([]);
   expect(existsSync(join(volume, 'scratch/ben'))).toBe(true);
   expect(await storage.directory('cleo', 'scratch')).toMatchObject({ custody: 'none' });
+});
+
+test("a former volume that is gone for good leaves an empty home, and not Bursar's link to nowhere", async () => {
+  renameSync(join(volume, 'home'), join(volume, 'lost'));
+  await admin.delete('/v1/storage/halts/not_mounted?area=home');
+
+  const path = storage.path('home/cleo');
+  expect(await storage.directory('cleo', 'home')).toMatchObject({ path, state: 'live', custody: 'full' });
+  expect(listing(path)).toEqual([]);
+});
+
+test("a reused tag gets its workspace once last year's, linked from the same path, has been set aside", async () => {
+  const [former, path] = [join(volume, 'work'), storage.path('workspaces/aml/owls')];
+  await storage.configure({ ...settings, home: {}, workspace: {} });
+  renameSync(former, join(volume, 'away'));
+  await admin.delete('/v1/courses/aml');
+  await admin.post('/v1/courses', course('aml', { teams: { members: { owls: ['dana'] } }, workspace: {} }));
+
+  renameSync(join(volume, 'away'), former);
+  await expect.poll(() => storage.directory('dana', 'workspace')).toMatchObject({ path, custody: 'full' });
+  expect(listing(path)).toEqual([]);
 });

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { listing } from '../../services/storage/tree/tree.fixtures.ts';
@@ -164,6 +173,23 @@ test.each([
   expect([existsSync(path), existsSync(staged)]).toEqual([true, false]);
 });
 
+test('a crash just after a home is set aside does not lose it, even if its path has been filled again', async () => {
+  await admin.post('/v1/courses', course('refilled', { students: ['gus'] }));
+  writeAsOwner(home('gus'), ['thesis']);
+  await leave('refilled', 'gus');
+  const { id } = await storage.directory('gus', 'home');
+  mkdirSync(home('gus'));
+  await bursar.sql(
+    `update storage.directory set move = json_build_object('root', root, 'path', path, 'state', state), state = 'live', path = $2 where id = $1`,
+    [id, home('gus')],
+  );
+  await admin.post('/v1/storage/checks');
+
+  rmSync(home('gus'), { recursive: true, force: true });
+  await enrol('refilled', 'gus');
+  expect(listing(home('gus'))).toEqual(['thesis']);
+});
+
 test('a workspace past the total waits until the total is raised', async () => {
   const tight = course('tight', { workspace: { each: '1GB', total: '2GB' }, students: ['t1', 't2'] });
   await admin.post('/v1/courses', tight);
@@ -199,6 +225,24 @@ test('over a measured quota batch jobs are refused and notebooks are not, except
   await expect.poll(refusal).toBeUndefined();
   await putEndingSoon(exception, (instant) => ({ quota: '1MB', until: instant }));
   await expect.poll(refusal).toBe('over_quota');
+});
+
+test("a full workspace stops batch jobs only while one can get in, though a classmate's extension keeps it", async () => {
+  const people = { teams: { members: { owls: ['hana'] } }, students: ['ivo', 'resitter'] };
+  await admin.post('/v1/courses', course('past', { ends: inSeconds(3600), workspace: { each: '100KB' }, ...people }));
+  await admin.post('/v1/courses', course('next', { students: ['hana', 'ivo'] }));
+  const refusalOf = async (user) =>
+    (await admin.call('POST', '/v1/jobs?dryRun=true', { user, account: 'next_jobs', command: ['true'] })).body.code;
+  const refusals = () => Promise.all(['hana', 'ivo'].map(refusalOf));
+  for (const name of ['owls', 'ivo']) writeFileSync(storage.path('workspaces/past', name, 'big'), 'x'.repeat(200_000));
+  await expect.poll(() => admin.get('/v1/courses/past/storage').then(refusals)).toEqual(['over_quota', 'over_quota']);
+
+  await enrol('past', 'resitter', { extendedTo: inSeconds(7200) });
+  await admin.delete('/v1/courses/past');
+  expect(listing(storage.path('workspaces/past/owls'))).toEqual(['big']);
+  // Any change of a quota has the standings looked at now, and not within a minute.
+  await admin.put('/v1/users/resitter/storage/home/exception', { quota: '1MB', until: inSeconds(3600) });
+  await expect.poll(refusals).toEqual([undefined, undefined]);
 });
 
 test("a site's own quota program is given limits and asked for usage, and its failure is reported", async () => {

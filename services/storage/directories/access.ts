@@ -72,6 +72,7 @@ export async function setAcls(directories: { fd: number; acl: string[] }[]): Pro
 
 /** The directory that holds a course's workspaces. Only members can pass it, and it goes from year to year with the tag. */
 export interface Shelf {
+  /** The members' gid of the tag's newest course, also while an older course's workspaces are being taken off. */
   gid: number;
   tagGids: number[];
 }

@@ -8,7 +8,7 @@ import type { Db, Directory } from '../tables.ts';
 import type { Volume } from '../volumes/inspect.ts';
 import { claim, type Volumes } from '../volumes/store.ts';
 import { openShared, prepareShelf, removeShelfIfEmpty, setAcls, setOwner } from './access.ts';
-import { abandonMove, makePlain, mendLinks } from './moves.ts';
+import { abandonMove, finishMove, makePlain, mendLinks, removeDeadLinks } from './moves.ts';
 import type { Wanted } from './wanted.ts';
 
 export interface Batch {
@@ -43,16 +43,26 @@ export async function stage(db: Db, { rows, wanted, volumes }: Batch): Promise<v
   }
 }
 
-function tidyLinks({ rows, wanted, volumes }: Batch): void {
+/** Tidies the links of each directory that has some, unless a volume is missing at either end. */
+function tidyLinks({ rows, wanted, volumes }: Batch, tidy: (row: Directory) => void): void {
   for (const row of rows.filter(({ links }) => links.length > 0)) {
     if ([row.root, mustGet(wanted, row.id).root].some((root) => volumes.get(root)?.absence)) continue;
     try {
-      mendLinks(row);
+      tidy(row);
     } catch (error) {
       // A former area's root may be gone altogether, and the way from there with it.
       if (errorCode(error) !== 'ENOENT') row.problem = errorMessage(error);
     }
   }
+}
+
+export const movable = ({ rows, volumes }: Batch): Directory[] =>
+  rows.filter(({ move, root }) => move !== null && !volumes.get(root)?.absence);
+
+/** Finishes the moves that a crash cut short and clears dead links, so that deciding can go by what is on disk. */
+export function recover(batch: Batch, now: Date): void {
+  for (const row of movable(batch)) finishMove(row, now, { wasInterrupted: true });
+  tidyLinks(batch, removeDeadLinks);
 }
 
 function tidyShelves({ rows, wanted }: Batch): void {
@@ -92,7 +102,7 @@ async function grantAccess({ rows, wanted, volumes }: Batch): Promise<void> {
 
 /** Gives directories that are in their place what they still lack. A failure is noted in the row, and tried again later. */
 export async function furnish(batch: Batch): Promise<void> {
-  tidyLinks(batch);
+  tidyLinks(batch, mendLinks);
   tidyShelves(batch);
   await grantAccess(batch);
   await applyQuotas(batch.rows, batch.volumes, ({ id }) => mustGet(batch.wanted, id).access.uid);

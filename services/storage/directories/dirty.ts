@@ -5,7 +5,7 @@ import { distinct } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { storeState } from '#shared/db/state-tables.ts';
 import { findSite } from '../context.ts';
-import type { Db, Directory } from '../tables.ts';
+import type { Db } from '../tables.ts';
 import { directoryId, idsOf, personalIds } from './ids.ts';
 import { loadCourses } from './load.ts';
 import type { CourseFacts } from './wanted.ts';
@@ -17,13 +17,9 @@ export async function mark(db: Db, ids: number[]): Promise<void> {
 export const EVERY = sql<boolean>`true`;
 
 /** Marks the directories that have a row and meet a condition. */
-export async function markWhere(db: Db, condition: Expression<SqlBool>, state?: Directory['state']): Promise<void> {
+export async function markWhere(db: Db, condition: Expression<SqlBool>): Promise<void> {
   const rows = db.selectFrom('directory').select('id').where(condition).orderBy('id');
-  await db
-    .insertInto('dirty')
-    .columns(['directoryId'])
-    .expression(state ? rows.where('state', '=', state) : rows)
-    .execute();
+  await db.insertInto('dirty').columns(['directoryId']).expression(rows).execute();
 }
 
 /** All that a course's directories, or its members', depend on. */

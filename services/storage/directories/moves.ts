@@ -1,6 +1,6 @@
-import { lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
 import { errorCode, errorMessage } from '#shared/problem.ts';
-import type { Directory } from '../tables.ts';
+import type { Directory, Position } from '../tables.ts';
 import type { Presence } from './decide.ts';
 
 /*
@@ -35,17 +35,27 @@ function rename({ path, links }: Directory, to: string): void {
   renameSync(path, to);
 }
 
+/** Only Bursar writes backstage, so that end of a rename is the one to trust. */
+const hasHappened = ({ path }: Directory, move: Position): boolean =>
+  look(path) !== 'directory' || (move.state === 'set_aside' && look(move.path) === 'directory');
+
 /** Carries out a row's move and updates the row. One that was interrupted may have happened already. */
 export function finishMove(row: Directory, now: Date, { wasInterrupted = false } = {}): void {
   const { move } = row;
   if (!move) return;
   try {
-    if (!wasInterrupted || look(row.path) === 'directory') rename(row, move.path);
+    if (!(wasInterrupted && hasHappened(row, move))) rename(row, move.path);
     const setAsideAt = move.state === 'set_aside' ? now : null;
     Object.assign(row, move, { move: null, setAsideAt, isConfirmed: false });
   } catch (error) {
     abandonMove(row, error);
   }
+}
+
+/** A link to a directory that is gone would be taken for a stranger's, and nothing made in its place. */
+export function removeDeadLinks({ path, links }: Directory): void {
+  for (const link of links)
+    if (look(link) === 'link' && readlinkSync(link) === path && !existsSync(link)) unlinkSync(link);
 }
 
 /** Points a live directory's links at it, and removes those of one that is set aside. */

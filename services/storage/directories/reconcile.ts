@@ -7,7 +7,7 @@ import { clockDoubt } from '../deletion/clock.ts';
 import { allOver } from '../lanes.ts';
 import type { Db, Directory } from '../tables.ts';
 import { trackVolumes, type Volumes } from '../volumes/store.ts';
-import { type Batch, furnish, stage } from './carry-out.ts';
+import { type Batch, furnish, movable, recover, stage } from './carry-out.ts';
 import { decide, hasEnded, type Surroundings } from './decide.ts';
 import { markWhere } from './dirty.ts';
 import { idsOf } from './ids.ts';
@@ -62,8 +62,8 @@ async function decideAll(
 async function announce(context: Context, before: Map<number, Directory>, { rows, wanted }: Batch): Promise<void> {
   const after = byId(rows);
   const vacated = [...before.values()].filter(({ id, state }) => state === 'live' && after.get(id)?.state !== 'live');
-  const freePaths = vacated.map(({ path }) => path);
-  if (freePaths.length > 0) await markWhere(context.db, isAnyOf('path', freePaths), 'pending');
+  const freePaths = vacated.flatMap(({ path, links }) => [path, ...links]);
+  if (freePaths.length > 0) await markWhere(context.db, isAnyOf('path', freePaths));
   if ([...before.values()].some((row) => !isDeepStrictEqual(row, after.get(row.id)))) context.standingsChanged();
 
   const troubled = rows.filter(({ id, problem }) => problem && problem !== before.get(id)?.problem);
@@ -75,15 +75,14 @@ async function announce(context: Context, before: Map<number, Directory>, { rows
 /** Load, decide, store the intent, act, store the outcome. */
 async function reconcileGroup(context: Context, wanted: Wanted[], volumes: Volumes, now: Date): Promise<void> {
   const { db } = context;
-  const isMoving = ({ move, root }: Directory): boolean => move !== null && !volumes.get(root)?.absence;
   const before = byId(await loadDirectories(db, idsOf(wanted)));
-  const stored = byId([...before.values()].map((row) => ({ ...row })));
-  for (const row of stored.values()) if (isMoving(row)) finishMove(row, now, { wasInterrupted: true });
+  const stored = { rows: [...before.values()].map((row) => ({ ...row })), wanted: byId(wanted), volumes };
+  recover(stored, now);
 
-  const rows = await decideAll(db, wanted, stored, volumes, now);
-  const batch = { rows, wanted: byId(wanted), volumes };
+  const rows = await decideAll(db, wanted, byId(stored.rows), volumes, now);
+  const batch = { ...stored, rows };
   await stage(db, batch);
-  const moving = rows.filter(isMoving);
+  const moving = movable(batch);
   const made = moving.filter(({ state }) => state === 'pending');
   const intents = new Set([...moving, ...rows.filter(({ links }) => links.length > 0)]);
   const storeOutcomes = await storeIntents(db, [...intents]);

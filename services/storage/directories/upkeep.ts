@@ -23,8 +23,7 @@ async function markUnsettled(db: Db, volumes: Volumes): Promise<void> {
     if (absence) continue;
     await markWhere(
       db,
-      sql`root = ${root} and custody <> 'none' and quota_driver is distinct from ${driver.name}`,
-      'live',
+      sql`root = ${root} and state = 'live' and custody <> 'none' and quota_driver is distinct from ${driver.name}`,
     );
   }
 }

@@ -58,6 +58,7 @@ type Ending = Pick<Wanted, 'endsAt' | 'isExplained' | 'isSuperseded'>;
 
 const NEVER: Ending = { endsAt: null, isExplained: true, isSuperseded: false };
 const bytesOrNull = (size: string | undefined): number | null => ifGiven(size, toBytes) ?? null;
+const newestGid = ({ tagGids, gid }: CourseFacts): number => tagGids.at(-1) ?? gid;
 const superseded = (now: Date): Ending => ({ endsAt: now, isExplained: true, isSuperseded: true });
 
 function personEnding({ erased, hostHome, isHomeEntrusted, memberships }: PersonFacts, now: Date): Ending {
@@ -72,7 +73,7 @@ function personEnding({ erased, hostHome, isHomeEntrusted, memberships }: Person
 
 /** A course's files stay for as long as anyone is still in it. */
 function courseEnding(course: CourseFacts, now: Date): Ending {
-  if (course.tagGids.at(-1) !== course.gid) return superseded(now);
+  if (newestGid(course) !== course.gid) return superseded(now);
   return { ...NEVER, endsAt: accessEnd(course, { extendedTo: course.extendedTo, leftAt: null }) };
 }
 
@@ -125,7 +126,7 @@ function workspace(setting: Setting, course: CourseFacts, name: string): Omit<Wa
     ...courseEnding(course, setting.now),
     quotaBytes: bytesOrNull(each ?? total),
     total: ifGiven(total, (size) => ({ bytes: toBytes(size), countsUsage: each === undefined })),
-    shelf: { gid: course.gid, tagGids: course.tagGids },
+    shelf: { gid: newestGid(course), tagGids: course.tagGids },
     isHostHome: false,
   };
 }

@@ -2,43 +2,54 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import type { QuotaStanding } from '#api/events.ts';
+import { type Course, isCurrent, type Member } from '#policy/state.ts';
 import { distinct } from '#shared/collections.ts';
 import { insertRows, isAnyOf } from '#shared/db/rows.ts';
 import { publish } from '#shared/events/outbox.ts';
 import type { Db } from '../tables.ts';
 
 type Excess = NonNullable<QuotaStanding['over']>;
+type Charged = Excess & Pick<Course, 'endsAt'> & Pick<Member, 'personId' | 'extendedTo' | 'leftAt'>;
 
-/** Who has more than a quota that nothing enforces: in their home, their scratch, or their or their team's workspace. */
-async function loadExcesses(db: Db): Promise<Map<number, Excess>> {
-  const { rows } = await sql<Excess & { personId: number }>`
-    select distinct on (1) coalesce(directory.person_id, member.person_id) as person_id, area, used_bytes, quota_bytes
+/**
+ * Who has more than a quota that nothing enforces: in their home, their scratch, or their or their team's workspace.
+ * A workspace counts only while they can get in to tidy it.
+ */
+async function loadExcesses(db: Db, now: Date): Promise<Map<number, Excess>> {
+  const { rows } = await sql<Charged>`
+    select coalesce(directory.person_id, member.person_id) as person_id, area, used_bytes, quota_bytes,
+      course.ends_at, extended_to, left_at
     from directory
     join usage on usage.directory_id = directory.id
-    left join member on member.team_id = directory.team_id and member.left_at is null
+    left join course on course.id = directory.course_id
+    left join member on member.course_id = directory.course_id
+      and (member.team_id = directory.team_id or member.person_id = directory.person_id)
     where state = 'live' and custody <> 'none' and not enforced and used_bytes > quota_bytes
-      and (area in ('home', 'scratch') or member.id is not null or exists(
-        select from member as own
-        where own.course_id = directory.course_id and own.person_id = directory.person_id and own.left_at is null))
-    order by 1, directory.id`.execute(db);
-  return new Map(rows.map(({ personId, ...excess }) => [personId, excess]));
+      and (area in ('home', 'scratch') or member.id is not null)
+    order by directory.id desc`.execute(db);
+  // Of a person's several, the one with the lowest id comes last and is kept.
+  return new Map(
+    rows
+      .filter((row) => isCurrent(row, row, now))
+      .map(({ personId, area, usedBytes, quotaBytes }) => [personId, { area, usedBytes, quotaBytes }]),
+  );
 }
 
 /** Tells the scheduler whose standing has changed. */
 export async function publishStandings(trx: Db): Promise<void> {
-  const now = await loadExcesses(trx);
+  const excesses = await loadExcesses(trx, new Date());
   const told = new Map(
     (await trx.selectFrom('standing').selectAll().execute()).map(({ personId, over }) => [personId, over]),
   );
-  const changed = distinct([...now.keys(), ...told.keys()]).filter(
-    (id) => !isDeepStrictEqual(now.get(id), told.get(id)),
+  const changed = distinct([...excesses.keys(), ...told.keys()]).filter(
+    (id) => !isDeepStrictEqual(excesses.get(id), told.get(id)),
   );
   if (changed.length === 0) return;
 
   const { version } = await trx
     .selectNoFrom(sql<number>`nextval('standing_version')`.as('version'))
     .executeTakeFirstOrThrow();
-  const standings = changed.map((personId) => ({ personId, over: now.get(personId) ?? null }));
+  const standings = changed.map((personId) => ({ personId, over: excesses.get(personId) ?? null }));
   await trx.deleteFrom('standing').where(isAnyOf('personId', changed)).execute();
   const exceeding = standings.filter(({ over }) => over);
   await insertRows(trx, 'standing', exceeding);
