@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { launchBrowser } from '../support/browser.ts';
 import { startBursar } from '../support/bursar.ts';
 import { course, smallSite } from '../support/fixtures.ts';
+import { inDays } from '../support/people.ts';
 import { jobWhen, until } from '../support/wait.ts';
 import { card, fill, follow, inspect, press, row, sees, signIn } from './visit.ts';
 
@@ -43,8 +44,8 @@ afterAll(() => Promise.all([browser?.close(), bursar?.stop()]));
 const dialog = (page) => page.getByRole('dialog');
 const closed = (page) => dialog(page).waitFor({ state: 'detached' });
 
-async function openCourse(tag, part) {
-  const page = await signIn(browser, bursar, 'hta');
+async function openCourse(tag, part, ta = 'hta') {
+  const page = await signIn(browser, bursar, ta);
   await page.goto(`${bursar.url}/#/courses/${tag}/${part}`);
   return page;
 }
@@ -154,6 +155,68 @@ describe('a TA', () => {
     await sees(page.getByRole('main'), 'no students yet');
   });
 
+  test('says which groups of a roster are teams', async () => {
+    const page = await openCourse('cv', 'roster', 'tlee');
+    const rows = ['Login,Groups', 'fgraf,"Tutorial 2, Team Owls"', 'glutz,"Tutorial 1, Team Owls"', 'isenn,', 'jott,'];
+    const buffer = Buffer.from(rows.join('\n'));
+    await page.locator('input[type=file]').setInputFiles({ name: 'moodle.csv', mimeType: 'text/csv', buffer });
+    await sees(card(page, 'Preview of moodle.csv'), 'Unclear rows 2');
+    await page.getByText('Say how to read it').click();
+    await fill(page, { 'Team pattern': 'Team *' });
+    await press(page, 'Read again');
+    await sees(card(page, 'Preview of moodle.csv'), /Unclear rows 0 .*Add fgraf Team team-owls/);
+    await press(page, 'Apply the roster');
+    await sees(page.getByRole('status'), 'Added 4 students');
+  });
+
+  test('is told when a change to a team is refused, or comes out otherwise than asked', async () => {
+    const page = await openCourse('cv', 'teams', 'tlee');
+    await press(page, 'Edit auto-1');
+    await fill(page, { Members: 'isenn' });
+    await press(page, 'Save');
+    await sees(dialog(page), 'jott stays');
+    await press(page, 'Close');
+
+    await press(page, 'New team');
+    await fill(page, { Name: 'Larks', Members: 'isenn jott@example.edu' });
+    await press(page, 'Save');
+    await sees(dialog(page).getByRole('alert'), /^"jott@example.edu" must be a login/);
+    await fill(page, { Members: 'isenn jott' });
+    await press(page, 'Save');
+    await sees(row(page, 'larks'), 'isenn, jott');
+  });
+
+  test("extends one student's access, and removes another although the answer is only an acceptance", async () => {
+    const page = await openCourse('cv', 'people', 'tlee');
+    const lastDay = inDays(130).slice(0, 10);
+    await press(page, 'Check fgraf');
+    await press(page, 'Extend');
+    await fill(page, { 'Last day': lastDay });
+    await press(page, 'Extend');
+    await closed(page);
+    await press(page, 'Check fgraf');
+    await expect.poll(() => dialog(page).locator('time').getAttribute('datetime')).toContain(lastDay);
+    await press(page, 'Close');
+
+    await page.route('**/members/jott*', async (route) =>
+      route.fulfill({ response: await route.fetch(), status: 202 }),
+    );
+    await press(page, 'Check jott');
+    await press(page, 'Remove');
+    await press(page, 'Remove from the course');
+    await closed(page);
+    await sees(page.getByRole('main'), '3 students');
+  });
+
+  test('sees why a workspace was not made, and no teams where there can be none', async () => {
+    const workspace = { each: '1GB', total: '1GB' };
+    await admin.post('/v1/courses', course('tight', { tas: ['hta'], students: ['kim'], workspace }));
+    await admin.put('/v1/courses/tight/members/lou', {});
+    const page = await openCourse('tight', 'storage');
+    await sees(row(page, 'Workspace of lou'), 'leaves no room');
+    await sees(page.getByRole('navigation', { name: 'Course' }), 'People Roster');
+  });
+
   test('drops in a roster, sees the preview, and must confirm a large removal', async () => {
     await admin.post('/v1/courses', course('nlp', { tas: ['hta'], students: ['akeller', 'leaver'] }));
     const students = async () =>
@@ -196,14 +259,14 @@ describe('a TA', () => {
     await press(dialog(page), 'Top up');
     await sees(dialog(page).getByRole('alert'), 'reserve');
     await inspect(page, 'top-up');
-    await fill(page, { Hours: '2.5' });
+    await fill(page, { Hours: '.5' });
     await press(dialog(page), 'Top up');
-    await sees(dialog(page), 'Added 2h 30m to the budget. The reserve has 7h 30m left.');
+    await sees(dialog(page), 'Added 30m to the budget. The reserve has 9h 30m left.');
     await press(page, 'Close');
     await sees(card(page, 'Nearly out'), 'Everyone has hours to spare');
 
     await follow(page, 'Statement');
-    await sees(row(page, 'Top-up from hta'), /A crashed run lanterns .* \+2h 30m/);
+    await sees(row(page, 'Top-up from hta'), /A crashed run lanterns .* \+30m/);
     const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download CSV')]);
     expect(readFileSync(await download.path(), 'utf8')).toContain('A crashed run');
   });

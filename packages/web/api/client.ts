@@ -43,8 +43,8 @@ async function send(operation: string, input: LooseInput): Promise<Response> {
 }
 
 async function call(operation: string, input: LooseInput): Promise<unknown> {
-  const response = await send(operation, input);
-  return response.status === 204 ? null : response.json();
+  const text = await (await send(operation, input)).text();
+  return text ? JSON.parse(text) : null;
 }
 
 export const api = call as Client<Api>;

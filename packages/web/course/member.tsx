@@ -9,11 +9,15 @@ import { type Closable, Dialog } from '../ui/dialog.tsx';
 import { Field, FormDialog } from '../ui/form.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { type Column, RowAction } from '../ui/table.tsx';
-import { useViewer } from '../viewer.tsx';
+import { useViewer, When } from '../viewer.tsx';
 import type { PartProps } from './part.ts';
 import { TopUpDialog } from './top-up.tsx';
 
 type MemberProps = { member: MemberUsage } & PartProps & Closable;
+
+const MemberTopUpDialog = ({ course, member, onClose }: MemberProps): VNode => (
+  <TopUpDialog tag={course.tag} to={{ user: member.login }} onClose={onClose} />
+);
 
 const MoveDialog = ({ course: { tag }, member: { login, team }, onClose }: MemberProps): VNode => (
   <FormDialog
@@ -21,11 +25,32 @@ const MoveDialog = ({ course: { tag }, member: { login, team }, onClose }: Membe
     action="Move"
     onClose={onClose}
     onSubmit={(value) =>
-      api('PUT /v1/courses/{tag}/members/{login}', { params: { tag, login }, body: { team: value('team') } })
+      api('PUT /v1/courses/{tag}/members/{login}', {
+        params: { tag, login },
+        body: { team: value('team')?.toLowerCase() },
+      })
     }
   >
     <Field name="team" label="Team" initial={team ?? ''} hint="A new name makes a new team" required />
     <p class="muted">Hours that are already spent stay with the team that spent them.</p>
+  </FormDialog>
+);
+
+const ExtendDialog = ({ course: { tag }, member: { login }, onClose }: MemberProps): VNode => (
+  <FormDialog
+    title={`Extend the access of ${login}`}
+    action="Extend"
+    onClose={onClose}
+    onSubmit={(value) =>
+      api('PUT /v1/courses/{tag}/members/{login}', {
+        params: { tag, login },
+        query: { reason: value('reason') },
+        body: { extendedTo: value('extendedTo') },
+      })
+    }
+  >
+    <Field name="extendedTo" label="Last day" type="date" hint="They keep their hours and files until then" required />
+    <Field name="reason" label="Reason" />
   </FormDialog>
 );
 
@@ -49,8 +74,11 @@ function MemberDialog(props: MemberProps): VNode {
   const { isAdmin } = useViewer();
   const params = { tag: course.tag, login: member.login };
   const load = useLoad(() => listAll('GET /v1/courses/{tag}/members/{login}/budgets', { params }), [params], LIVE_MS);
-  const topUp = (close: () => void): VNode => (
-    <TopUpDialog tag={course.tag} to={{ user: member.login }} onClose={close} />
+  const isStudent = member.role === 'student';
+  const button = (label: string, Next: (props: MemberProps) => VNode): VNode => (
+    <button type="button" onClick={() => open((close) => <Next {...props} onClose={close} />)}>
+      {label}
+    </button>
   );
   return (
     <Dialog title={member.team ? `${member.login}, team ${member.team}` : member.login} onClose={onClose}>
@@ -61,23 +89,19 @@ function MemberDialog(props: MemberProps): VNode {
               <Notice tone="good">Nothing keeps {member.login} from starting.</Notice>
             )}
             <CourseBudgets accounts={accounts} />
+            {accounts[0]?.accessEndsAt && (
+              <small>
+                Their access ends <When at={accounts[0].accessEndsAt} />.
+              </small>
+            )}
           </>
         )}
       </Loaded>
       <div class="row">
-        <button type="button" onClick={() => open(topUp)}>
-          Top up
-        </button>
-        {member.role === 'student' && (
-          <>
-            <button type="button" onClick={() => open((close) => <MoveDialog {...props} onClose={close} />)}>
-              Move to a team
-            </button>
-            <button type="button" onClick={() => open((close) => <RemoveDialog {...props} onClose={close} />)}>
-              Remove
-            </button>
-          </>
-        )}
+        {button('Top up', MemberTopUpDialog)}
+        {isStudent && course.hasTeams && button('Move to a team', MoveDialog)}
+        {isStudent && course.endsAt !== null && button('Extend', ExtendDialog)}
+        {isStudent && button('Remove', RemoveDialog)}
         {isAdmin && <a href={hrefOf('people', member.login)}>Open their page</a>}
       </div>
     </Dialog>

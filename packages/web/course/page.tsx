@@ -13,8 +13,9 @@ import { CourseState } from './list.tsx';
 import { Overview } from './overview.tsx';
 import type { PartProps } from './part.ts';
 import { People } from './people.tsx';
-import { CourseStorage, Statement } from './records.tsx';
 import { Roster } from './roster.tsx';
+import { Statement } from './statement.tsx';
+import { CourseStorage } from './storage.tsx';
 import { Teams } from './teams.tsx';
 import { TopUpDialog } from './top-up.tsx';
 
@@ -33,7 +34,8 @@ const PARTS: { path: string; label: string; View(props: PartProps): VNode }[] = 
 function Course({ course, part }: { course: CourseView; part: string }): VNode {
   const { tag, name, state, studentCount, endsAt, directory } = course;
   const [dialog, open] = useDialog();
-  const View = PARTS.find(({ path }) => path === part)?.View ?? Overview;
+  const parts = PARTS.filter(({ View }) => View !== Teams || course.hasTeams);
+  const View = parts.find(({ path }) => path === part)?.View ?? Overview;
   return (
     <>
       <PageHeading
@@ -52,7 +54,7 @@ function Course({ course, part }: { course: CourseView; part: string }): VNode {
       />
       <Tabs
         label="Course"
-        tabs={PARTS.map(({ path, label }) => ({ label, href: hrefOf('courses', tag, path) }))}
+        tabs={parts.map(({ path, label }) => ({ label, href: hrefOf('courses', tag, path) }))}
         current={hrefOf('courses', tag, part)}
       />
       {directory?.problem && <Notice tone="warn">The directory group was not followed: {directory.problem}</Notice>}

@@ -20,6 +20,7 @@ interface Options {
   prune?: boolean;
   loginColumn?: string;
   teamColumn?: string;
+  teamPattern?: string;
 }
 
 interface Preview extends RosterWritten {
@@ -93,7 +94,12 @@ export function RosterPreview({ tag, upload, onApplied }: RosterPreviewProps): V
       body: upload.bytes,
     }).then(onApplied);
   const readColumns = async (value: Values): Promise<void> =>
-    setOptions({ ...options, loginColumn: value('loginColumn'), teamColumn: value('teamColumn') });
+    setOptions({
+      ...options,
+      loginColumn: value('loginColumn'),
+      teamColumn: value('teamColumn'),
+      teamPattern: value('teamPattern'),
+    });
 
   return (
     <Card title={`Preview of ${upload.name}`} note="Nothing has changed yet">
@@ -118,11 +124,12 @@ export function RosterPreview({ tag, upload, onApplied }: RosterPreviewProps): V
         )}
       </Loaded>
       <details>
-        <summary>It read the wrong columns</summary>
+        <summary>Say how to read it</summary>
         <Form action="Read again" onSubmit={readColumns}>
           <div class="fields">
             <Field name="loginColumn" label="Header of the logins" />
             <Field name="teamColumn" label="Header of the teams" />
+            <Field name="teamPattern" label="Team pattern" hint="Which groups are teams, such as Team *" />
           </div>
         </Form>
       </details>

@@ -1,44 +1,17 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { HolderUsage } from '#api/scheduler/usage.ts';
-import { api, listAll } from '../api/client.ts';
+import { listAll } from '../api/client.ts';
 import { useLoad } from '../api/use-load.ts';
 import { BalanceMeter } from '../balance.tsx';
 import { hours } from '../format.ts';
 import { Card } from '../ui/basics.tsx';
-import type { Closable } from '../ui/dialog.tsx';
-import { Field, FormDialog, namesIn, type Values } from '../ui/form.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { matches, Search } from '../ui/search.tsx';
 import { RowAction, Table, TwoLines } from '../ui/table.tsx';
 import type { PartProps } from './part.ts';
+import { TeamDialog } from './team-dialog.tsx';
 import { TopUpAction } from './top-up.tsx';
-
-function TeamDialog({ tag, team, onClose }: { tag: string; team?: HolderUsage } & Closable): VNode {
-  async function save(value: Values): Promise<void> {
-    const name = team?.holder ?? value('name') ?? '';
-    const before = team?.members ?? [];
-    const after = [...new Set(namesIn(value('members')?.toLowerCase()))];
-    const moves = [
-      ...after.filter((login) => !before.includes(login)).map((login) => ({ login, team: name })),
-      ...before.filter((login) => !after.includes(login)).map((login) => ({ login, team: null })),
-    ];
-    if (moves.length > 0) await api('PATCH /v1/courses/{tag}/teams', { params: { tag }, body: { moves } });
-  }
-  return (
-    <FormDialog title={team ? `Edit team ${team.holder}` : 'New team'} action="Save" onClose={onClose} onSubmit={save}>
-      {!team && <Field name="name" label="Name" hint="In lower case, such as lanterns" required />}
-      <Field
-        name="members"
-        label="Members"
-        type="lines"
-        initial={team?.members.join('\n')}
-        hint="Logins. Someone you add leaves their present team. Someone you take out is left without one."
-        required={!team}
-      />
-    </FormDialog>
-  );
-}
 
 export function Teams({ course: { tag }, open }: PartProps): VNode {
   const load = useLoad(async () => {

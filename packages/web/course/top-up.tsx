@@ -49,7 +49,7 @@ export function TopUpDialog({ tag, to, first, onClose }: TopUpProps): VNode {
   const [given, setGiven] = useState<TopUpResult>();
 
   async function give(value: Values, headers: Record<string, string>): Promise<void> {
-    const what = { amount: `${value('amount')}h`, reason: value('reason') ?? '', account: value('account') };
+    const what = { amount: `${Number(value('amount'))}h`, reason: value('reason') ?? '', account: value('account') };
     const body = { ...(to === 'all' ? { all: true } : to), ...what };
     setGiven(await api('POST /v1/courses/{tag}/top-ups', { params: { tag }, body, headers }));
   }

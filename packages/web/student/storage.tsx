@@ -23,7 +23,7 @@ export function usedOfQuota({ usedBytes, quotaBytes }: DirectoryView): string {
 }
 
 function Directory({ directory }: { directory: DirectoryView }): VNode {
-  const { usedBytes, quotaBytes, path, deleteAfter } = directory;
+  const { usedBytes, quotaBytes, path, problem, deleteAfter } = directory;
   const isLimited = usedBytes !== null && quotaBytes !== null;
   return (
     <div class="stack tighter">
@@ -35,6 +35,7 @@ function Directory({ directory }: { directory: DirectoryView }): VNode {
       </div>
       {isLimited && <Meter parts={[usedBytes]} total={quotaBytes} />}
       <code class="muted">{path}</code>
+      {problem && <Notice tone="warn">{problem}</Notice>}
       {deleteAfter && (
         <Notice tone="warn">
           It will be deleted after <When at={deleteAfter} />.
