@@ -1,9 +1,12 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { apiClient } from '../support/api.ts';
 import { launchBrowser } from '../support/browser.ts';
 import { startBursar } from '../support/bursar.ts';
+import { docBlocks } from '../support/doc-blocks.ts';
 import { course, smallSite } from '../support/fixtures.ts';
 import { hubAddresses, startHub } from '../support/hub.ts';
 import { startOidcProvider } from './oidc-provider.ts';
@@ -12,17 +15,10 @@ import { fill, inspect, openPage, press, sees, signIn } from './visit.ts';
 
 const HUB_SECRET = 'a-secret-for-the-hub-in-these-tests';
 
-/** As docs/web.md gives it. */
-const hubConfig = (url) => `
-c.JupyterHub.services.append({
-    "name": "bursar",
-    "api_token": "${HUB_SECRET}",
-    "oauth_client_id": "service-bursar",
-    "oauth_redirect_uri": "${url}/signed-in",
-    "oauth_no_confirm": True,
-})
-c.JupyterHub.load_roles.append({"name": "user", "scopes": ["self", "access:services!service=bursar"]})
-`;
+function hubConfig({ url, dir }) {
+  writeFileSync(join(dir, 'hub-client.secret'), `${HUB_SECRET}\n`);
+  return docBlocks('web.md', 'python', { 'https://bursar.example.edu': url, '/etc/bursar': dir })[0];
+}
 
 let browser, bursar, oidc, hub, anonymous;
 beforeAll(async () => {
@@ -38,7 +34,7 @@ beforeAll(async () => {
   [browser, bursar] = await Promise.all([launchBrowser(), startBursar({ site: smallSite(), env })]);
   anonymous = apiClient(bursar.url, undefined);
   oidc.register(`${bursar.url}/signed-in`);
-  hub = await startHub({ addresses, config: hubConfig(bursar.url) });
+  hub = await startHub({ addresses, config: hubConfig(bursar) });
   await bursar.admin.post('/v1/courses', course('aml', { students: ['akeller'] }));
 });
 afterAll(() => Promise.all([browser?.close(), bursar?.stop(), hub?.stop(), oidc?.stop()]));
