@@ -83,8 +83,9 @@ export async function updateRows<Tables, T extends TableOf<Tables>>(
   const { columns, source } = recordset(table, rows);
   const keyColumns = key.map(snakeCase);
   const changed = columns.filter((column) => !keyColumns.includes(column));
+  // Without the limit Postgres expects 100 rows, and for that many it would rather read all of a middling table.
   await sql`update ${sql.table(table)} as stored set ${list(changed, (column) => `"${column}" = given."${column}"`)}
-    from ${source} as given
+    from (select * from ${source} limit ${rows.length}) as given
     where ${list(keyColumns, (column) => `stored."${column}" = given."${column}"`, ' and ')}`.execute(db);
 }
 
