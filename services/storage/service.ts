@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import type { StateChange } from '#api/events.ts';
 import { storageOperations } from '#api/storage.ts';
 import { type Assembly, type BackendParts, type RunningService, startBackend } from '#shared/backend.ts';
-import { unlessBusy } from '#shared/db/locks.ts';
+import { serialTransactions, unlessBusy } from '#shared/db/locks.ts';
 import { type Loop, startLoop } from '#shared/loop.ts';
 import { isRoot } from '#shared/settings.ts';
 import { type Context, directoryLock, loadSite } from './context.ts';
@@ -31,7 +31,9 @@ async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage'
   const { db, serially, redis, log } = parts;
   const every = (name: string, pass: () => Promise<unknown>): Loop => startLoop({ name, everyMs: EVERY_MS, log }, pass);
 
-  const standings = every('standings', () => serially(publishStandings));
+  // It reads every directory's usage, so under the service's own lock it would hold up each write.
+  const inTurn = serialTransactions(db, 'storage.standings');
+  const standings = every('standings', () => inTurn(publishStandings));
   const context: Context = { ...parts, exclusively: directoryLock(db), standingsChanged: standings.wake };
   const chores = createPool(2);
   const meter = startMeter(context);
