@@ -146,6 +146,7 @@ test('an Idempotency-Key makes one job, for each caller and user', async () => {
 test("a user sees the queue, but not others' commands, names, output or history", async () => {
   const { submit, spend } = await openCourse(admin, 'priv', { students: ['owen', 'pia'], tas: ['tara'] });
   const [done, waiting] = [await spend('owen', 1), await submit('owen', 'wait', { name: 'secret' })];
+  await openCourse(admin, 'next', { students: [], tas: ['pia'] });
   const [owen, pia, tara] = await Promise.all(['owen', 'pia', 'tara'].map((login) => bursar.as('user', login)));
 
   expect(await owen.get(`/v1/jobs/${waiting.id}`)).toMatchObject({ name: 'secret', command: ['sleep', '600'] });
@@ -154,7 +155,9 @@ test("a user sees the queue, but not others' commands, names, output or history"
   expect(seen).not.toHaveProperty('command');
   expect(await idsOf(pia, 'user=owen')).toEqual([waiting.id]);
   expect(await idsOf(pia, 'name=secret')).toEqual([]);
+  expect(await idsOf(pia, 'course=priv')).toEqual([waiting.id]);
   expect(await idsOf(tara, 'course=priv')).toEqual([waiting.id, done.id]);
+  expect(await idsOf(tara, 'course=nosuch')).toEqual([]);
   expect(await idsOf(owen, 'account=priv_run&state=completed&state=timeout')).toEqual([done.id]);
 
   for (const [api, method, path, body] of [

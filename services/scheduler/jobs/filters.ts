@@ -16,6 +16,12 @@ const overseenBy = ({ login, taOf }: Caller): Expression<SqlBool> =>
     taOf.map(({ id }) => id),
   )})`;
 
+/** Null, which no job matches, if there is none. */
+async function newestCourseId(db: Db, tag: string): Promise<number | null> {
+  const newest = db.selectFrom('course').select(({ fn }) => fn.max<number | null>('id').as('id'));
+  return (await newest.where('tag', '=', tag).executeTakeFirstOrThrow()).id;
+}
+
 /** An account has several spellings, and a job keeps the one that was shown when it ended. */
 async function inAccount(db: Db, account: string): Promise<Expression<SqlBool>> {
   const tags = account.split('_').map((_, index, parts) => parts.slice(0, index + 1).join('_'));
@@ -46,8 +52,8 @@ export async function filteredJobs(
   let jobs = selectJobs(db);
   if (user) jobs = jobs.where(ownedBy(user.toLowerCase()));
   if (account) jobs = jobs.where(await inAccount(db, account.toLowerCase()));
-  if (course)
-    jobs = jobs.where(sql<boolean>`job.course_id = (select max(id) from course where tag = ${course.toLowerCase()})`);
+  const courseId = course ? await newestCourseId(db, course.toLowerCase()) : undefined;
+  if (courseId !== undefined) jobs = jobs.where('job.courseId', '=', courseId);
   if (pool) jobs = jobs.where('pool', '=', pool);
   if (priority) jobs = jobs.where('priority', '=', priority);
   if (name) jobs = jobs.where('name', '=', name);
@@ -55,7 +61,8 @@ export async function filteredJobs(
   if (array) jobs = withId(jobs, array);
 
   if (caller.role === 'spawner') return jobs.where('priority', '=', 'interactive');
-  if (caller.role === 'admin') return jobs;
+  // A TA sees all of their own course, and with no condition to add, Postgres reads no more than the page.
+  if (caller.role === 'admin' || caller.taOf.some((taught) => taught.id === courseId)) return jobs;
   // A filter must not give away a name that the view hides.
   if (name) return jobs.where(overseenBy(caller));
   return jobs.where((eb) =>
