@@ -14,6 +14,7 @@ import {
   labCourse,
   letBoot,
   notebookSite,
+  refusalOf,
   STUB_SERVER,
   serverGone,
   startFaultyProxy,
@@ -34,10 +35,21 @@ beforeAll(async () => {
 c.BursarSpawner.url = "${proxy.url}"
 c.BursarSpawner.job_name = "hub"
 c.JupyterHub.tornado_settings["slow_stop_timeout"] = 1
-def drop_soon(spawner):
+import asyncio
+async def poll_around(start, spawner):
+    before = await spawner.poll()
+    starting = asyncio.create_task(start())
+    await asyncio.sleep(0)
+    during = await spawner.poll()
+    await asyncio.wait([starting])
+    spawner.log.warning("Polls gave %s", [before, during, await spawner.poll()])
+    return starting.result()
+def prepare(spawner):
     if spawner.user.name == "forgotten":
         spawner.drop_if_unpolled = "5s"
-c.Spawner.pre_spawn_hook = drop_soon
+    if spawner.user.name == "polled":
+        spawner.start = lambda start=spawner.start: poll_around(start, spawner)
+c.Spawner.pre_spawn_hook = prepare
 `;
   hub = await startHub({ bursar, config });
 });
@@ -83,6 +95,11 @@ test('a server is kept through every answer that is not the end of its job', asy
 
   proxy.fault = () => problem(404, 'job_not_found');
   await serverGone(hub, 'akeller');
+});
+
+test('a server counts as running from the first moment of its start, and no longer once that is refused', async () => {
+  await refusalOf(hub, 'polled');
+  await expect.poll(() => hub.output().match(/Polls gave (.*)/)?.[1]).toBe('[0, None, 0]');
 });
 
 test('a submit that is throttled, turned away and then loses its answer makes one job', async () => {
