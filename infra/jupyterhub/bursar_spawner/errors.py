@@ -15,6 +15,10 @@ class Refused(HTTPError):
         self.jupyterhub_message = detail
         self.code = code
 
+    def __str__(self) -> str:
+        """What JupyterHub 5.3 shows on the form, where an HTTPError's own would begin "HTTP 409"."""
+        return self.jupyterhub_message
+
 
 class Unavailable(Refused):
     """No answer that says anything about the request: it may or may not have taken effect."""
