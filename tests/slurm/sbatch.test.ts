@@ -45,6 +45,9 @@ test("sbatch -A TAG_TYPE works for every member, is charged to their budget, and
   expect(job).toMatchObject({ name: 'train', account: 'aml_jobs', timeLimitSeconds: 3600, resources: { gpus: 1 } });
   await jobWhen(admin, (await site.jobOf(second)).id, ({ reason }) => reason === 'Your team runs one job at a time.');
   expect(await budgetOf(ben)).toMatchObject({ heldSeconds: 3900, usedSeconds: 0 });
+  const inTheWay = `a job that ends by [-0-9 :]+ \\(see squeue -u ${ann}\\)\\. Wait, or`;
+  await expect.poll(() => complaint(ben, '-A aml_jupyter')).toMatch(RegExp(`${inTheWay} ask ${ann} to stop it\\.\n`));
+  await expect.poll(() => complaint(ann, '-A aml_jupyter')).toMatch(RegExp(`${inTheWay} stop it with scancel\\.\n`));
 
   writeFileSync(join(slurm.users.homeOf(ann), 'go'), '');
   const runs = [...(await site.jobOf(first, 'completed')).runs, ...(await site.jobOf(second, 'completed')).runs];

@@ -1,6 +1,7 @@
 import { chown, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { given, ifGiven } from '#policy/fields.ts';
+import { formatLocal } from '#policy/local-time.ts';
 import { formatDuration } from '#policy/quantities.ts';
 import type { Site } from '#policy/site.ts';
 import { accessEnd } from '#policy/state.ts';
@@ -18,6 +19,20 @@ const OPTIONS = { cpus: '--cpus-per-task', memory: '--mem', gpus: '--gres', tmp:
 const LEFT_TO_SLURM: readonly Refusal['code'][] = ['submit_limit', 'exceeds_limit', 'never_fits', 'pool_unavailable'];
 
 type HookRow = Record<string, string | number | undefined>;
+
+/** The API's words for a job in the way give Bursar's id, which to scancel is another job, and offer `displace`. */
+function inSlurmsTerms({ code, detail, facts: { owner, endsAt } }: Refusal, { timezone }: Site): string {
+  const until = endsAt instanceof Date ? `ends by ${formatLocal(endsAt, timezone)}` : 'is waiting to start';
+  const job = `a job that ${until} (see squeue -u ${owner})`;
+  switch (code) {
+    case 'team_busy':
+      return `Your team runs one member at a time, and ${owner} has ${job}. Wait, or ask ${owner} to stop it.`;
+    case 'running_limit':
+      return `You may run no more at once in this partition, and you have ${job}. Wait, or stop it with scancel.`;
+    default:
+      return detail;
+  }
+}
 
 /** What infra/slurm/job_submit.lua looks up. Each `if…` is the message for one way of not fitting. */
 export function hookRow(site: Site, access: Access): HookRow {
@@ -37,7 +52,7 @@ export function hookRow(site: Site, access: Access): HookRow {
     exclude: unsuitable.map((node) => node.name).join(',') || undefined,
     defaultMinutes: isInteractive ? Math.max(1, Math.min(defaultMinutes, hours.freeMinutes)) : defaultMinutes,
     defaultMib: ifGiven(account.defaults.memoryBytes ?? account.perJob.memoryBytes, toMib),
-    refusal: refusal && !LEFT_TO_SLURM.includes(refusal.code) ? refusal.detail : undefined,
+    refusal: refusal && !LEFT_TO_SLURM.includes(refusal.code) ? inSlurmsTerms(refusal, site) : undefined,
     endsAt: ifGiven(accessEnd(course, member) ?? undefined, (end) => Math.floor(end.getTime() / 1000)),
     ifEnded: `Your access to ${course.tag} has ended. Ask a TA if you need more time.`,
     ifBatch: isInteractive ? `${name} is for interactive sessions. Start a notebook, or use srun.` : undefined,
