@@ -112,6 +112,12 @@ export function settingsFor({ jobTypes, pools }: Site): Setting[] {
       accepts: (live) => live !== 'NO',
     },
     {
+      key: 'GroupUpdateTime',
+      value: '30',
+      otherwise: 'For minutes after someone joins a course or a team, their jobs cannot open its folders.',
+      accepts: (live) => Number.parseInt(live, 10) <= 60,
+    },
+    {
       key: 'JobSubmitPlugins',
       value: 'lua',
       otherwise:
