@@ -1,3 +1,4 @@
+import { access, constants } from 'node:fs/promises';
 import type { Area } from '#policy/layout.ts';
 import { isRoot } from '#shared/settings.ts';
 import { run } from '../command.ts';
@@ -14,10 +15,16 @@ interface Ground {
   isShared: boolean;
 }
 
+const driverOf = (program: string): Promise<QuotaDriver> =>
+  access(program, constants.X_OK).then(
+    () => programDriver(run, program),
+    () => measuredDriver(`${program} is missing or not executable.`),
+  );
+
 /** The driver that the site file names, or else the best that the filesystem allows as it is mounted. */
 export async function chooseDriver(setting = 'auto', { area, mount, isShared }: Ground): Promise<QuotaDriver> {
   if (setting === 'measured') return measuredDriver('The site file asks for measuring.');
-  if (setting !== 'auto') return programDriver(run, setting);
+  if (setting !== 'auto') return driverOf(setting);
   if (!isRoot()) return measuredDriver('Only root can set quotas.');
 
   if (mount.type === 'btrfs') {
