@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { listing } from '../../services/storage/tree/tree.fixtures.ts';
 import { removeTree, scratchDir, startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
@@ -98,6 +98,19 @@ test('a deleted home takes its nested subvolume with it', async () => {
   await expect.poll(() => storage.list('user=anna&area=home')).toEqual([]);
   await expect.poll(() => readdirSync(join(volume, 'home/.bursar/trash'))).toEqual([]);
   expect(execFileSync('btrfs', ['subvolume', 'list', volume], { encoding: 'utf8' })).not.toMatch(/anna|nested/);
+});
+
+test('a home that has come back is still in its place after a power cut', async () => {
+  const [copy, afterCut] = [join(disks, 'cut.img'), join(disks, 'cut')];
+  await admin.delete('/v1/courses/aml/members/late');
+  execFileSync('sync', ['--file-system', volume]);
+  await admin.put('/v1/courses/aml/members/late', {});
+
+  // The image holds only what the filesystem has written out.
+  execFileSync('cp', ['--sparse=always', image, copy]);
+  execFileSync('mount', ['--mkdir', '-o', 'loop', copy, afterCut]);
+  onTestFinished(() => void execFileSync('umount', [afterCut]));
+  expect(readdirSync(join(afterCut, 'home'))).toContain('late');
 });
 
 test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {

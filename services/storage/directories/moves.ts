@@ -1,4 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { distinct } from '#shared/collections.ts';
 import { errorCode, errorMessage } from '#shared/problem.ts';
 import type { Directory, Position } from '../tables.ts';
 import type { Presence } from './decide.ts';
@@ -49,6 +52,14 @@ export function finishMove(row: Directory, now: Date, { wasInterrupted = false }
     Object.assign(row, move, { move: null, setAsideAt, isConfirmed: false });
   } catch (error) {
     abandonMove(row, error);
+  }
+}
+
+/** Writes renames out. One that a power cut undid after it was recorded would leave files where no row looks for them. */
+export async function flushMoves(moved: Directory[]): Promise<void> {
+  for (const parent of distinct(moved.map(({ path }) => dirname(path)))) {
+    const handle = await open(parent);
+    await handle.sync().finally(() => handle.close());
   }
 }
 
