@@ -100,17 +100,20 @@ test('a deleted home takes its nested subvolume with it', async () => {
   expect(execFileSync('btrfs', ['subvolume', 'list', volume], { encoding: 'utf8' })).not.toMatch(/anna|nested/);
 });
 
-test('a home that has come back is still in its place after a power cut', async () => {
-  const [copy, afterCut] = [join(disks, 'cut.img'), join(disks, 'cut')];
-  await admin.delete('/v1/courses/aml/members/late');
+test.each([
+  ['has come back', 'late'],
+  ['is new', 'newest'],
+])('a home that %s is still in its place after a power cut', async (_, login) => {
+  const [copy, afterCut] = [join(disks, `${login}.img`), join(disks, `cut-${login}`)];
+  if (login === 'late') await admin.delete('/v1/courses/aml/members/late');
   execFileSync('sync', ['--file-system', volume]);
-  await admin.put('/v1/courses/aml/members/late', {});
+  await admin.put(`/v1/courses/aml/members/${login}`, {});
 
   // The image holds only what the filesystem has written out.
   execFileSync('cp', ['--sparse=always', image, copy]);
   execFileSync('mount', ['--mkdir', '-o', 'loop', copy, afterCut]);
   onTestFinished(() => void execFileSync('umount', [afterCut]));
-  expect(readdirSync(join(afterCut, 'home'))).toContain('late');
+  expect(readdirSync(join(afterCut, 'home'))).toContain(login);
 });
 
 test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {

@@ -55,6 +55,10 @@ export function finishMove(row: Directory, now: Date, { wasInterrupted = false }
   }
 }
 
+/** Whether a move was carried out rather than given up. */
+export const hasArrived = ({ state, path }: Directory, before: Directory | undefined): boolean =>
+  state !== 'pending' && (state !== before?.state || path !== before.path);
+
 /** Writes renames out. One that a power cut undid after it was recorded would leave files where no row looks for them. */
 export async function flushMoves(moved: Directory[]): Promise<void> {
   for (const parent of distinct(moved.map(({ path }) => dirname(path)))) {

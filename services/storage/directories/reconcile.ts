@@ -12,7 +12,7 @@ import { decide, hasEnded, type Surroundings } from './decide.ts';
 import { markWhere } from './dirty.ts';
 import { idsOf } from './ids.ts';
 import { loadAllotments, loadDirectories, loadWanted } from './load.ts';
-import { finishMove, flushMoves, look } from './moves.ts';
+import { finishMove, flushMoves, hasArrived, look } from './moves.ts';
 import { forget, storeDirectories, storeIntents, storeUnused } from './store.ts';
 import { asksForSpace, withinTotals } from './total.ts';
 import { settingOf, type Wanted } from './wanted.ts';
@@ -84,12 +84,11 @@ async function reconcileGroup(context: Context, wanted: Wanted[], volumes: Volum
   await stage(db, batch);
   const moving = movable(batch);
   const made = moving.filter(({ state }) => state === 'pending');
-  const existing = moving.filter(({ state }) => state !== 'pending');
   const intents = new Set([...moving, ...rows.filter(({ links }) => links.length > 0)]);
   const storeOutcomes = await storeIntents(db, [...intents]);
   for (const row of moving) finishMove(row, now);
-  await flushMoves(existing.filter(({ id, path }) => path !== before.get(id)?.path));
   await furnish(batch);
+  await flushMoves(moving.filter((row) => hasArrived(row, before.get(row.id))));
 
   const kept = new Set(idsOf(rows));
   const dropped = [...before.keys()].filter((id) => !kept.has(id));
