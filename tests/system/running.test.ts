@@ -103,6 +103,16 @@ describe('a job', () => {
 });
 
 describe('output', () => {
+  test('can be read in part, but not through a link', async () => {
+    const { id } = await lab.run({ command: ['printf', 'abcdef'] });
+    const read = (query) => bursar.admin.get(`/v1/jobs/${id}/output?${query}`);
+    const parts = ['offset=4', 'offset=9', 'tail=2', 'tail=9', 'tail=0', 'offset=5&tail=3', 'offset=1&tail=3'];
+    expect(await Promise.all(parts.map(read))).toEqual(['ef', '', 'ef', 'abcdef', '', 'f', 'def']);
+
+    await lab.run(`mv bursar-${id}.out elsewhere; ln -s elsewhere bursar-${id}.out`);
+    expect(await read('tail=99')).toBe('');
+  });
+
   test('is a private file that stops at its limit while the job goes on', async () => {
     const { id, state, reason, output } = await lab.run('head -c 5000000 /dev/zero | tr "\\0" x');
     expect([state, reason]).toEqual(['completed', expect.stringContaining('reached the size limit')]);

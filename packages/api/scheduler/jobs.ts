@@ -199,6 +199,9 @@ export const jobOperations = operations({
     allow: ['user'],
     query: Closed({
       offset: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e15, description: 'Bytes to skip.' })),
+      tail: Type.Optional(
+        Type.Integer({ minimum: 0, maximum: 1e15, description: 'Only this many bytes from the end.' }),
+      ),
     }),
     produces: 'text/plain',
     response: { 200: Type.String() },

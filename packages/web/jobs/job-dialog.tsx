@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
 import type { JobView } from '#api/scheduler/jobs.ts';
 import { formatSize } from '#policy/quantities.ts';
 import { api } from '../api/client.ts';
@@ -10,7 +9,7 @@ import { type Closable, Dialog } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Table } from '../ui/table.tsx';
 import { useViewer, When } from '../viewer.tsx';
-import { followOutput } from './output.ts';
+import { loadOutputTail } from './output.ts';
 import { isUnfinished, JobStatus, jobTitle } from './state.tsx';
 
 function reserved({ resources: { gpus, gpuModel, cpus, memoryBytes, nodes } }: JobView): string {
@@ -20,8 +19,7 @@ function reserved({ resources: { gpus, gpuModel, cpus, memoryBytes, nodes } }: J
 }
 
 function Output({ job }: { job: JobView }): VNode {
-  const read = useMemo(() => followOutput(job.id), [job.id]);
-  const output = useLoad(read, [job.id], isUnfinished(job) ? LIVE_MS : undefined);
+  const output = useLoad(() => loadOutputTail(job.id), [job.id], isUnfinished(job) ? LIVE_MS : undefined);
   return (
     <div class="stack tight">
       <h3>Output</h3>

@@ -3,6 +3,7 @@ import type { Finding } from '#api/finding.ts';
 import type { Difference } from '#api/scheduler/engine.ts';
 import type { Wait } from '../planning/snapshot.ts';
 import type { Job } from '../tables.ts';
+import type { OutputPart } from './output.ts';
 
 /** How far a cluster that keeps its own copy of the policy matches it. */
 export interface SyncStatus {
@@ -32,7 +33,7 @@ export interface Engine {
   /** The site or a course has changed. Changes to jobs reach an engine through `JOBS_CHANNEL`. */
   wake(): void;
   waitOf(jobId: string): Wait | undefined;
-  readOutput(job: Job, offsetBytes: number): Promise<Readable | string>;
+  readOutput(job: Job, part: OutputPart): Promise<Readable | string>;
   /** Only an engine that copies the policy elsewhere has one. */
   syncStatus?(): SyncStatus | undefined;
   /** The cluster's account names that a new course must not take. */

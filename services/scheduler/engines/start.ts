@@ -58,7 +58,7 @@ export async function startEngine(context: Context): Promise<Engine> {
       loop.wake();
     },
     waitOf: (jobId) => engine.waitOf(jobId),
-    readOutput: (job, offsetBytes) => engine.readOutput(job, offsetBytes),
+    readOutput: (job, part) => engine.readOutput(job, part),
     syncStatus: () => engine.syncStatus?.(),
     foreignAccounts: async () => (await engine.foreignAccounts?.()) ?? [],
     nodeStates: () => engine.nodeStates?.() ?? new Map(),

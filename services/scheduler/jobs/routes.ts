@@ -136,7 +136,7 @@ export function jobHandlers(
       if (!owns(caller, job)) throw forbidden("Only a job's owner and admins may read its output.");
       if (job.id !== id)
         throw invalid([{ path: 'id', message: `names an array; each task has its own output, as ${job.id} has` }]);
-      return job.runCount === 0 ? '' : engine.readOutput(job, query.offset ?? 0);
+      return job.runCount === 0 ? '' : engine.readOutput(job, query);
     },
   };
 }

@@ -109,10 +109,10 @@ export async function startLocalEngine(context: Context): Promise<Engine> {
     findings: () => scout.findings,
     wake: loop.wake,
     waitOf: (jobId) => waits.of(jobId),
-    async readOutput({ id, personId }, offsetBytes) {
+    async readOutput({ id, personId }, part) {
       const policy = await policies.latest(db);
       const identity = policy && (await loadIdentities(db, policy, stateDir, [personId])).get(personId);
-      return identity ? readOutputAs(identity, id, offsetBytes) : '';
+      return identity ? readOutputAs(identity, id, part) : '';
     },
     async stop() {
       for (const unsubscribe of subscriptions) unsubscribe();

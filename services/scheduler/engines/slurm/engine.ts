@@ -102,11 +102,11 @@ export function startSlurmEngine(context: Context): Engine {
     nodeStates: () => syncer.nodeStates,
     // A course can be created while Slurm is down. If its name then proves to be taken, the sync reports a conflict.
     foreignAccounts: () => readForeignAccounts().catch(() => syncer.foreignAccounts),
-    async readOutput({ id, personId }, offsetBytes) {
+    async readOutput({ id, personId }, part) {
       const policy = await policies.latest(db);
       const identity = policy && (await loadIdentities(db, policy, stateDir, [personId])).get(personId);
       const link = await db.selectFrom('slurmLink').select('outputPath').where('jobId', '=', id).executeTakeFirst();
-      return identity ? readOutputAs(identity, id, offsetBytes, link?.outputPath ?? undefined) : '';
+      return identity ? readOutputAs(identity, id, part, link?.outputPath ?? undefined) : '';
     },
     async stop() {
       for (const unsubscribe of subscriptions) unsubscribe();
