@@ -105,6 +105,9 @@ test.each([
   ['is new', 'newest'],
 ])('a home that %s is still in its place after a power cut', async (_, login) => {
   const [copy, afterCut] = [join(disks, `${login}.img`), join(disks, `cut-${login}`)];
+  // Setting a quota on btrfs would flush everything.
+  const measured = Object.entries(settings).map(([area, given]) => [area, { ...given, quotaDriver: 'measured' }]);
+  await storage.configure(Object.fromEntries(measured));
   if (login === 'late') await admin.delete('/v1/courses/aml/members/late');
   execFileSync('sync', ['--file-system', volume]);
   await admin.put(`/v1/courses/aml/members/${login}`, {});
@@ -118,6 +121,8 @@ test.each([
 
 test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {
   writeAsOwner(join(volume, 'home/ben'), ['notes']);
+  await storage.configure({ ...settings, home: { quota: '9MiB', quotaDriver: '/bin/false' } });
+  expect(await storage.directory('ben', 'home')).toMatchObject({ enforced: true, problem: null });
   await storage.configure({ ...settings, home: {} });
   const [before, after] = [join(volume, 'home/ben'), storage.path('home/ben')];
   expect(realpathSync(after)).toBe(before);

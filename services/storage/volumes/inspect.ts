@@ -45,7 +45,12 @@ export async function inspectVolumes(site: SiteDocument, stateDir: string, known
       const isShared = seen.some(
         (other) => other.area !== area && mountOf(mounts, other.realRoot).device === mount.device,
       );
-      return { ...sight, mount, absence, driver: await chooseDriver(settings?.quotaDriver, { area, mount, isShared }) };
+      // A site's quota program is written for the kind of filesystem that the area is on now.
+      const isLeftOnOtherKind = seen.some(
+        (other) => other.area === area && other.isCurrent && mountOf(mounts, other.realRoot).type !== mount.type,
+      );
+      const setting = isLeftOnOtherKind && settings?.quotaDriver !== 'measured' ? 'auto' : settings?.quotaDriver;
+      return { ...sight, mount, absence, driver: await chooseDriver(setting, { area, mount, isShared }) };
     }),
   );
 }
