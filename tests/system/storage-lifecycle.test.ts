@@ -142,6 +142,10 @@ test('a directory that Bursar did not make is left alone until an admin adopts i
   const { id, ...view } = await storage.directory('fred', 'scratch');
   expect(view).toMatchObject({ custody: 'none', usedBytes: null });
   writeFileSync(join(theirs, 'data'), 'x');
+  const exception = { quota: '1GB', until: inSeconds(3600) };
+  expect((await admin.call('PUT', '/v1/users/fred/storage/scratch/exception', exception)).body.code).toBe(
+    'not_adopted',
+  );
 
   await admin.put(`/v1/storage/directories/${id}/custody`, { custody: 'quota' });
   await expect.poll(async () => (await storage.directory('fred', 'scratch')).usedBytes).toBeGreaterThan(0);

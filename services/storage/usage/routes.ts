@@ -8,7 +8,7 @@ import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import { audit } from '#shared/events/outbox.ts';
 import type { Caller } from '#shared/http/caller.ts';
 import type { Handlers } from '#shared/http/implement.ts';
-import { invalid, notFound } from '#shared/problem.ts';
+import { invalid, notFound, Problem } from '#shared/problem.ts';
 import { type Context, loadSite } from '../context.ts';
 import { mark } from '../directories/dirty.ts';
 import { directoryId, idsOf, personalIds } from '../directories/ids.ts';
@@ -43,11 +43,15 @@ async function directoriesOf(db: Db, personId: number): Promise<number[]> {
 const shownTo = ({ role }: Caller, views: DirectoryView[]): DirectoryView[] =>
   role === 'admin' ? views : views.map((view) => ({ ...view, hold: null }));
 
-async function exceptable(db: Db, { login, area }: { login: string; area: string }): Promise<number> {
+async function exceptable(db: Db, { login, area }: { login: string; area: string }): Promise<DirectoryView> {
   if (area !== 'home' && area !== 'scratch') throw notFound('A quota exception is for the area home or scratch.');
-  const id = directoryId(area, await personIdOf(db, login));
-  await viewDirectory(db, id);
-  return id;
+  return viewDirectory(db, directoryId(area, await personIdOf(db, login)));
+}
+
+function assertAdopted({ id, path, state, custody }: DirectoryView): void {
+  if (custody !== 'none' || state === 'pending') return;
+  const detail = `Bursar did not make ${path}, and sets no quota on it until PUT /v1/storage/directories/${id}/custody adopts it.`;
+  throw new Problem(409, 'not_adopted', detail);
 }
 
 export const usageHandlers = (
@@ -88,7 +92,9 @@ export const usageHandlers = (
   },
 
   async 'PUT /v1/users/{login}/storage/{area}/exception'({ params, body, origin }) {
-    const id = await exceptable(db, params);
+    const directory = await exceptable(db, params);
+    assertAdopted(directory);
+    const id = Number(directory.id);
     const endsAt = readEnding(body.until, (await loadSite(db)).timezone);
     if (hasPassed(endsAt, new Date())) throw invalid([{ path: 'until', message: 'is in the past' }]);
     await db.transaction().execute(async (trx) => {
@@ -107,7 +113,7 @@ export const usageHandlers = (
   },
 
   async 'DELETE /v1/users/{login}/storage/{area}/exception'({ params, origin }) {
-    const id = await exceptable(db, params);
+    const id = Number((await exceptable(db, params)).id);
     await db.transaction().execute(async (trx) => {
       const { numDeletedRows } = await trx
         .deleteFrom('quotaException')
