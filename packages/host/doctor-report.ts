@@ -13,5 +13,5 @@ export function formatFindings(findings: Finding[]): string[] {
 export function engineNotes(findings: Finding[]): string[] {
   const holding = findings.filter(({ level }) => level === 'ok').map(({ subject }) => subject);
   const lacking = findings.filter(({ level }) => level !== 'ok');
-  return [...(holding.length > 0 ? [`Enforced:      ${holding.join(', ')}`] : []), ...formatFindings(lacking)];
+  return [...(holding.length > 0 ? [`In place:      ${holding.join(', ')}`] : []), ...formatFindings(lacking)];
 }
