@@ -1,4 +1,3 @@
-import { formatLocal } from '#policy/local-time.ts';
 import { formatDuration, formatSize } from '#policy/quantities.ts';
 
 /** What a command found: `data` for scripts, and the same as `lines` for people. */
@@ -45,9 +44,13 @@ export const hours = (seconds: number | null): string => (seconds === null ? 'un
 export const size = (bytes: number | null): string | null => (bytes === null ? null : formatSize(bytes));
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-/** An instant in the reader's own time zone. */
-export const when = (instant: string | null, otherwise = '-'): string =>
-  instant ? formatLocal(new Date(instant)) : otherwise;
+/** An instant in the reader's own time zone. `Intl` would take longer to start than the request takes. */
+export function when(instant: string | null, otherwise = '-'): string {
+  if (!instant) return otherwise;
+  const date = new Date(instant);
+  const onTheWall = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return onTheWall.toISOString().replace(/T(\d\d:\d\d).*/, ' $1');
+}
 
 /** Shows progress on a terminal, in one line that the next replaces. An empty one clears it. */
 export function progress(line: string): void {
