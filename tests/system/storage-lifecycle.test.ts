@@ -244,9 +244,9 @@ test("a full workspace stops batch jobs only while one can get in, though a clas
   await enrol('past', 'resitter', { extendedTo: inSeconds(7200) });
   await admin.delete('/v1/courses/past');
   expect(listing(storage.path('workspaces/past/owls'))).toEqual(['big']);
-  // Any change of a quota has the standings looked at now, and not within a minute.
-  await admin.put('/v1/users/resitter/storage/home/exception', { quota: '1MB', until: inSeconds(3600) });
-  await expect.poll(refusals).toEqual([undefined, undefined]);
+  // Anyone's going over a quota has the standings looked at now, and not within a minute.
+  writeAsOwner(home('resitter'), ['big'], 'x'.repeat(200_000));
+  await expect.poll(() => admin.get('/v1/users/resitter/storage').then(refusals)).toEqual([undefined, undefined]);
 });
 
 test("a site's own quota program is given limits and asked for usage, and its failure is reported", async () => {

@@ -6,6 +6,7 @@ import { type Context, findSite } from '../context.ts';
 import { clockDoubt } from '../deletion/clock.ts';
 import { allOver } from '../lanes.ts';
 import type { Db, Directory } from '../tables.ts';
+import { isAnyOver } from '../usage/standing.ts';
 import { trackVolumes, type Volumes } from '../volumes/store.ts';
 import { type Batch, furnish, movable, recover, stage } from './carry-out.ts';
 import { decide, hasEnded, type Surroundings } from './decide.ts';
@@ -64,7 +65,11 @@ async function announce(context: Context, before: Map<number, Directory>, { rows
   const vacated = [...before.values()].filter(({ id, state }) => state === 'live' && after.get(id)?.state !== 'live');
   const freePaths = vacated.flatMap(({ path, links }) => [path, ...links]);
   if (freePaths.length > 0) await markWhere(context.db, isAnyOf('path', freePaths));
-  if ([...before.values()].some((row) => !isDeepStrictEqual(row, after.get(row.id)))) context.standingsChanged();
+
+  // Working out the standings reads the whole site, and only a directory that is or was over its quota affects them.
+  const altered = [...before.values()].filter((row) => !isDeepStrictEqual(row, after.get(row.id)));
+  const kept = altered.flatMap(({ id }) => after.get(id) ?? []);
+  if (kept.length < altered.length || (await isAnyOver(context.db, [...altered, ...kept]))) context.standingsChanged();
 
   const troubled = rows.filter(({ id, problem }) => problem && problem !== before.get(id)?.problem);
   if (!troubled[0]) return;

@@ -10,6 +10,7 @@ import { scratchOf, sweepUser } from '../sweeps/sweep-user.ts';
 import type { Db, Directory, Forecast, Usage } from '../tables.ts';
 import type { Ask, Pool } from '../tree/pool.ts';
 import type { Volumes } from '../volumes/store.ts';
+import { isOver } from './standing.ts';
 
 const MEASURABLE = sql<boolean>`state = 'live' and custody <> 'none'`;
 const COLUMNS = ['area', 'personId', 'root', 'path', 'custody', 'quotaBytes', 'enforced'] as const;
@@ -95,9 +96,6 @@ async function foresee(
     loss: { changedBefore: changedBefore?.toISOString() ?? null, ...loss },
   };
 }
-
-const isOver = ({ quotaBytes }: Subject, usedBytes: number | null | undefined): boolean =>
-  (usedBytes ?? 0) > (quotaBytes ?? Infinity);
 
 /** Measures directories one after another and stores what it finds. One that cannot be read keeps its last figure. */
 export async function measure(

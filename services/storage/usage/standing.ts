@@ -3,13 +3,27 @@ import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import type { QuotaStanding } from '#api/events.ts';
 import { type Course, isCurrent, type Member } from '#policy/state.ts';
-import { distinct } from '#shared/collections.ts';
+import { distinct, indexBy } from '#shared/collections.ts';
 import { insertRows, isAnyOf } from '#shared/db/rows.ts';
 import { publish } from '#shared/events/outbox.ts';
-import type { Db } from '../tables.ts';
+import { idsOf } from '../directories/ids.ts';
+import type { Db, Directory } from '../tables.ts';
 
 type Excess = NonNullable<QuotaStanding['over']>;
 type Charged = Excess & Pick<Course, 'endsAt'> & Pick<Member, 'personId' | 'extendedTo' | 'leftAt'>;
+
+export const isOver = ({ quotaBytes }: Pick<Directory, 'quotaBytes'>, usedBytes: number | null | undefined): boolean =>
+  (usedBytes ?? 0) > (quotaBytes ?? Infinity);
+
+export async function isAnyOver(db: Db, rows: Directory[]): Promise<boolean> {
+  if (rows.length === 0) return false;
+  const measured = db
+    .selectFrom('usage')
+    .selectAll()
+    .where(isAnyOf('directoryId', idsOf(rows)));
+  const usages = indexBy(await measured.execute(), ({ directoryId }) => directoryId);
+  return rows.some((row) => isOver(row, usages.get(row.id)?.usedBytes));
+}
 
 /**
  * Who has more than a quota that nothing enforces: in their home, their scratch, or their or their team's workspace.
