@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { fileServerSkew } from '../sweeps/preflight.ts';
+import { sandbox } from '../tree/tree.fixtures.ts';
+import { prepareRoot } from '../volumes/backstage.ts';
 import { clockJump, removalsAllowed } from './guards.ts';
 
 const reading = (bootId, hours, uptimeHours) => ({
@@ -17,6 +20,22 @@ test.each([
   ['the host boots into next year', reading('b', 8860, 1), 'By the clock, 8760h have passed since Bursar last ran.'],
 ])('%s', (_, now, doubt) => {
   expect(clockJump(reading('a', 100, 10), now)).toBe(doubt);
+});
+
+test.each([
+  ['the current scratch volume', {}, true],
+  ['one that a change of path has left directories on', { isCurrent: false }, true],
+  ['a former one that is missing', { isCurrent: false, absence: 'Is it mounted?' }, false],
+  ['the home volume', { area: 'home' }, false],
+])('a clock that is behind on %s', async (_, given, stopsSweeps) => {
+  const root = sandbox().top;
+  const marker = await prepareRoot(root, 'scratch');
+  const volumes = [{ area: 'scratch', root, marker, isCurrent: true, absence: null, ...given }];
+  expect(await fileServerSkew(volumes)).toBeNull();
+
+  vi.setSystemTime(Date.now() + 3_600_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await fileServerSkew(volumes)).toEqual(stopsSweeps ? expect.stringContaining(root) : null);
 });
 
 test.each([

@@ -14,15 +14,20 @@ export async function loadUnfinishedWork({ peer }: Context): Promise<Map<number,
   return new Map(items.map(({ personId, earliestSubmittedAt }) => [personId, new Date(earliestSubmittedAt)]));
 }
 
-/** A file server stamps ctimes by its own clock. If that is behind, new files look old. */
-async function fileServerSkew({ root }: Volume): Promise<string | null> {
-  const probe = backstage(root, 'volume');
-  // A volume too full even for this needs its sweep all the more.
-  const stats = await utimes(probe, new Date(), new Date()).then(
-    () => stat(probe),
-    () => undefined,
-  );
-  return stats ? clockSkew("the scratch volume's", stats.ctime, new Date()) : null;
+/** A file server stamps ctimes by its own clock. If that is behind, new files look old. Former roots are swept too. */
+export async function fileServerSkew(volumes: Volume[]): Promise<string | null> {
+  for (const { area, root, marker, absence } of volumes) {
+    if (area !== 'scratch' || marker === null || absence) continue;
+    const probe = backstage(root, 'volume');
+    // A volume too full even for this needs its sweep all the more.
+    const stats = await utimes(probe, new Date(), new Date()).then(
+      () => stat(probe),
+      () => undefined,
+    );
+    const skew = stats && clockSkew(`that of the scratch volume at ${root}`, stats.ctime, new Date());
+    if (skew) return skew;
+  }
+  return null;
 }
 
 /** The volumes, and what keeps a sweep from starting, if anything. */
@@ -34,7 +39,6 @@ export async function preflight(
   const volumes = await loadVolumes(context, site);
   const scratch = [...volumes.values()].find(({ area, isCurrent }) => area === 'scratch' && isCurrent);
   const halt = (await loadHalts(context.db, volumes)).find(stopsEverything);
-  const obstacle =
-    scratch?.absence ?? halt?.detail ?? (scratch?.marker && !dryRun ? await fileServerSkew(scratch) : null);
+  const obstacle = scratch?.absence ?? halt?.detail ?? (dryRun ? null : await fileServerSkew([...volumes.values()]));
   return { volumes, obstacle };
 }
