@@ -1,7 +1,16 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { listing } from '../../services/storage/tree/tree.fixtures.ts';
 import { removeTree, scratchDir, startBursar } from '../support/bursar.ts';
 import { course } from '../support/fixtures.ts';
@@ -100,23 +109,48 @@ test('a deleted home takes its nested subvolume with it', async () => {
   expect(execFileSync('btrfs', ['subvolume', 'list', volume], { encoding: 'utf8' })).not.toMatch(/anna|nested/);
 });
 
-test.each([
-  ['has come back', 'late'],
-  ['is new', 'newest'],
-])('a home that %s is still in its place after a power cut', async (_, login) => {
-  const [copy, afterCut] = [join(disks, `${login}.img`), join(disks, `cut-${login}`)];
+describe('after a power cut', () => {
   // Setting a quota on btrfs would flush everything.
   const measured = Object.entries(settings).map(([area, given]) => [area, { ...given, quotaDriver: 'measured' }]);
-  await storage.configure(Object.fromEntries(measured));
-  if (login === 'late') await admin.delete('/v1/courses/aml/members/late');
-  execFileSync('sync', ['--file-system', volume]);
-  await admin.put(`/v1/courses/aml/members/${login}`, {});
+  beforeAll(() => storage.configure(Object.fromEntries(measured)));
 
-  // The image holds only what the filesystem has written out.
-  execFileSync('cp', ['--sparse=always', image, copy]);
-  execFileSync('mount', ['--mkdir', '-o', 'loop', copy, afterCut]);
-  onTestFinished(() => void execFileSync('umount', [afterCut]));
-  expect(readdirSync(join(afterCut, 'home'))).toContain(login);
+  /** What a directory holds if the power goes just after `work`. The image has only what the filesystem wrote out. */
+  async function leftIn(directory, work) {
+    const afterCut = mkdtempSync(join(disks, 'cut-'));
+    execFileSync('sync', ['--file-system', volume]);
+    await work();
+    execFileSync('cp', ['--sparse=always', image, `${afterCut}.img`]);
+    execFileSync('mount', ['-o', 'loop', `${afterCut}.img`, afterCut]);
+    onTestFinished(() => void execFileSync('umount', [afterCut]));
+    return readdirSync(join(afterCut, directory));
+  }
+
+  test.each([
+    ['has come back', 'late'],
+    ['is new', 'newest'],
+  ])('a home that %s is still in its place', async (_, login) => {
+    if (login === 'late') await admin.delete('/v1/courses/aml/members/late');
+    expect(await leftIn('home', () => admin.put(`/v1/courses/aml/members/${login}`, {}))).toContain(login);
+  });
+
+  test('a home whose move was finished after a crash is still where it went', async () => {
+    const { id, path } = await storage.directory('newest', 'home');
+    const staged = join(volume, 'home/.bursar/new', id);
+    renameSync(path, staged);
+    const interrupt = `update storage.directory
+      set move = json_build_object('root', root, 'path', path, 'state', state), state = 'pending', path = $2 where id = $1`;
+    await bursar.sql(interrupt, [id, staged]);
+    expect(await leftIn('home', () => admin.post('/v1/storage/checks'))).toContain('newest');
+  });
+
+  test('a home that is on record as deleted is not back among those set aside', async () => {
+    await admin.delete('/v1/courses/aml/members/newest');
+    const left = await leftIn('home/.bursar/set-aside', async () => {
+      await storage.ageSetAside();
+      await expect.poll(() => storage.list('user=newest&area=home')).toEqual([]);
+    });
+    expect(left).toEqual([]);
+  });
 });
 
 test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {
@@ -164,5 +198,19 @@ test("a reused tag gets its workspace once last year's, linked from the same pat
 
   renameSync(join(volume, 'away'), former);
   await expect.poll(() => storage.directory('dana', 'workspace')).toMatchObject({ path, custody: 'full' });
+  expect(listing(path)).toEqual([]);
+});
+
+test("a reused tag gets its folder once last year's, linked from the same path, is gone for good", async () => {
+  const [former, path] = [join(volume, 'courses'), storage.path('courses/cv')];
+  await storage.configure({ course: { path: former } });
+  await admin.post('/v1/courses', course('cv'));
+  await storage.configure({});
+  renameSync(former, join(volume, 'gone'));
+  await admin.delete('/v1/courses/cv');
+  await admin.post('/v1/courses', course('cv'));
+
+  await admin.delete('/v1/storage/halts/not_mounted?area=course');
+  expect(await storage.list('course=cv')).toMatchObject([{ path, custody: 'full' }]);
   expect(listing(path)).toEqual([]);
 });

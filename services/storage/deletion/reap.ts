@@ -18,6 +18,7 @@ import { targetOf } from '../quotas/apply.ts';
 import type { Db, Directory } from '../tables.ts';
 import type { Pool } from '../tree/pool.ts';
 import { backstage } from '../volumes/backstage.ts';
+import { flushRenames } from '../volumes/flush.ts';
 import type { Volume } from '../volumes/inspect.ts';
 import { loadVolumes } from '../volumes/store.ts';
 import { keepForMs } from './guards.ts';
@@ -61,17 +62,21 @@ async function keep(db: Db, ids: number[], problem: string): Promise<void> {
 }
 
 /** The point of no return. From here on nothing refers to the trees, and their owners would get fresh ones. */
-async function condemn(db: Db, due: Due[]): Promise<void> {
+async function condemn({ db, log }: Context, due: Due[]): Promise<void> {
   const rows: Due[] = [];
+  const trashed: string[] = [];
   for (const row of due) {
     const { id, root, path } = row;
+    const inTrash = backstage(root, 'trash', `${id}-${randomUUID()}`);
     try {
-      if (look(path) === 'directory') renameSync(path, backstage(root, 'trash', `${id}-${randomUUID()}`));
+      if (look(path) === 'directory') renameSync(path, inTrash);
       rows.push(row);
+      trashed.push(inTrash);
     } catch (error) {
       await keep(db, [id], errorMessage(error));
     }
   }
+  await flushRenames(trashed, log);
   const origin = { requestId: randomUUID(), actor: SYSTEM.name, reason: 'Its time set aside was over.' };
   await db.transaction().execute(async (trx) => {
     await forget(trx, idsOf(rows));
@@ -99,7 +104,7 @@ async function condemnBatch(context: Context, site: SiteDocument, afterId: numbe
   const reachable = due.filter(({ root }) => volumes.get(root)?.absence === null);
   if (reachable.length > 0) {
     const ended = await confirmEnded(context, reachable);
-    await condemn(db, ended);
+    await condemn(context, ended);
     const doubted = idsOf(reachable.filter((row) => !ended.includes(row)));
     await keep(db, doubted, 'It is kept, since accounts does not confirm that access to it has ended.');
   }

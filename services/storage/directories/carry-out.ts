@@ -1,14 +1,16 @@
 import { closeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { groupBy, indexBy, mustGet } from '#shared/collections.ts';
+import type { Logger } from '#shared/log.ts';
 import { errorCode, errorMessage } from '#shared/problem.ts';
 import { isRoot } from '#shared/settings.ts';
 import { applyQuotas, targetOf } from '../quotas/apply.ts';
 import type { Db, Directory } from '../tables.ts';
+import { flushRenames } from '../volumes/flush.ts';
 import type { Volume } from '../volumes/inspect.ts';
 import { claim, type Volumes } from '../volumes/store.ts';
 import { openShared, prepareShelf, removeShelfIfEmpty, setAcls, setOwner } from './access.ts';
-import { abandonMove, finishMove, makePlain, mendLinks, removeDeadLinks } from './moves.ts';
+import { abandonMove, finishMoves, makePlain, mendLinks, removeDeadLinks } from './moves.ts';
 import type { Wanted } from './wanted.ts';
 
 export interface Batch {
@@ -60,8 +62,8 @@ export const movable = ({ rows, volumes }: Batch): Directory[] =>
   rows.filter(({ move, root }) => move !== null && !volumes.get(root)?.absence);
 
 /** Finishes the moves that a crash cut short and clears dead links, so that deciding can go by what is on disk. */
-export function recover(batch: Batch, now: Date): void {
-  for (const row of movable(batch)) finishMove(row, now, { wasInterrupted: true });
+export async function recover(batch: Batch, now: Date, log: Logger): Promise<void> {
+  await flushRenames(finishMoves(movable(batch), now, { wasInterrupted: true }), log);
   tidyLinks(batch, removeDeadLinks);
 }
 

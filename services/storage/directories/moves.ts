@@ -1,7 +1,4 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { distinct } from '#shared/collections.ts';
 import { errorCode, errorMessage } from '#shared/problem.ts';
 import type { Directory, Position } from '../tables.ts';
 import type { Presence } from './decide.ts';
@@ -42,29 +39,21 @@ function rename({ path, links }: Directory, to: string): void {
 const hasHappened = ({ path }: Directory, move: Position): boolean =>
   look(path) !== 'directory' || (move.state === 'set_aside' && look(move.path) === 'directory');
 
-/** Carries out a row's move and updates the row. One that was interrupted may have happened already. */
-export function finishMove(row: Directory, now: Date, { wasInterrupted = false } = {}): void {
-  const { move } = row;
-  if (!move) return;
-  try {
-    if (!(wasInterrupted && hasHappened(row, move))) rename(row, move.path);
-    const setAsideAt = move.state === 'set_aside' ? now : null;
-    Object.assign(row, move, { move: null, setAsideAt, isConfirmed: false });
-  } catch (error) {
-    abandonMove(row, error);
-  }
-}
-
-/** Whether a move was carried out rather than given up. */
-export const hasArrived = ({ state, path }: Directory, before: Directory | undefined): boolean =>
-  state !== 'pending' && (state !== before?.state || path !== before.path);
-
-/** Writes renames out. One that a power cut undid after it was recorded would leave files where no row looks for them. */
-export async function flushMoves(moved: Directory[]): Promise<void> {
-  for (const parent of distinct(moved.map(({ path }) => dirname(path)))) {
-    const handle = await open(parent);
-    await handle.sync().finally(() => handle.close());
-  }
+/** Carries out the rows' moves, updates the rows, and returns the paths reached. Interrupted ones may have happened already. */
+export function finishMoves(rows: Directory[], now: Date, { wasInterrupted = false } = {}): string[] {
+  return rows.flatMap((row) => {
+    const { move } = row;
+    if (!move) return [];
+    try {
+      if (!(wasInterrupted && hasHappened(row, move))) rename(row, move.path);
+      const setAsideAt = move.state === 'set_aside' ? now : null;
+      Object.assign(row, move, { move: null, setAsideAt, isConfirmed: false });
+      return move.path;
+    } catch (error) {
+      abandonMove(row, error);
+      return [];
+    }
+  });
 }
 
 /** A link to a directory that is gone would be taken for a stranger's, and nothing made in its place. */

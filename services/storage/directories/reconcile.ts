@@ -7,13 +7,14 @@ import { clockDoubt } from '../deletion/clock.ts';
 import { allOver } from '../lanes.ts';
 import type { Db, Directory } from '../tables.ts';
 import { isAnyOver } from '../usage/standing.ts';
+import { flushRenames } from '../volumes/flush.ts';
 import { trackVolumes, type Volumes } from '../volumes/store.ts';
 import { type Batch, furnish, movable, recover, stage } from './carry-out.ts';
 import { decide, hasEnded, type Surroundings } from './decide.ts';
 import { markWhere } from './dirty.ts';
 import { idsOf } from './ids.ts';
 import { loadAllotments, loadDirectories, loadWanted } from './load.ts';
-import { finishMove, flushMoves, hasArrived, look } from './moves.ts';
+import { finishMoves, look } from './moves.ts';
 import { forget, storeDirectories, storeIntents, storeUnused } from './store.ts';
 import { asksForSpace, withinTotals } from './total.ts';
 import { settingOf, type Wanted } from './wanted.ts';
@@ -59,11 +60,16 @@ async function decideAll(
   });
 }
 
+/** The paths at which a directory, or a link to it, is in the way of another. */
+const pathsHeldBy = ({ state, path, links }: Directory): string[] => (state === 'live' ? [path, ...links] : links);
+
+const pathsGivenUp = (before: Directory, after: Directory | undefined): string[] =>
+  pathsHeldBy(before).filter((path) => !(after && pathsHeldBy(after).includes(path)));
+
 /** Tells whoever depends on these directories what has become of them. */
 async function announce(context: Context, before: Map<number, Directory>, { rows, wanted }: Batch): Promise<void> {
   const after = byId(rows);
-  const vacated = [...before.values()].filter(({ id, state }) => state === 'live' && after.get(id)?.state !== 'live');
-  const freePaths = vacated.flatMap(({ path, links }) => [path, ...links]);
+  const freePaths = [...before.values()].flatMap((row) => pathsGivenUp(row, after.get(row.id)));
   if (freePaths.length > 0) await markWhere(context.db, isAnyOf('path', freePaths));
 
   // Working out the standings reads the whole site, and only a directory that is or was over its quota affects them.
@@ -79,10 +85,10 @@ async function announce(context: Context, before: Map<number, Directory>, { rows
 
 /** Load, decide, store the intent, act, store the outcome. */
 async function reconcileGroup(context: Context, wanted: Wanted[], volumes: Volumes, now: Date): Promise<void> {
-  const { db } = context;
+  const { db, log } = context;
   const before = byId(await loadDirectories(db, idsOf(wanted)));
   const stored = { rows: [...before.values()].map((row) => ({ ...row })), wanted: byId(wanted), volumes };
-  recover(stored, now);
+  await recover(stored, now, log);
 
   const rows = await decideAll(db, wanted, byId(stored.rows), volumes, now);
   const batch = { ...stored, rows };
@@ -91,9 +97,9 @@ async function reconcileGroup(context: Context, wanted: Wanted[], volumes: Volum
   const made = moving.filter(({ state }) => state === 'pending');
   const intents = new Set([...moving, ...rows.filter(({ links }) => links.length > 0)]);
   const storeOutcomes = await storeIntents(db, [...intents]);
-  for (const row of moving) finishMove(row, now);
+  const reached = finishMoves(moving, now);
   await furnish(batch);
-  await flushMoves(moving.filter((row) => hasArrived(row, before.get(row.id))));
+  await flushRenames(reached, log);
 
   const kept = new Set(idsOf(rows));
   const dropped = [...before.keys()].filter((id) => !kept.has(id));

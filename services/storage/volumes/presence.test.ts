@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { flushRenames } from './flush.ts';
 import { mountOf, parseMounts } from './mounts.ts';
 import { absenceOf } from './presence.ts';
 
@@ -33,4 +34,10 @@ test('a path lies on the deepest and latest mount above it', () => {
   );
   expect(mountOf(mounts, '/my data/home')).toMatchObject({ type: 'xfs', device: '8:3', options: ['rw', 'prjquota'] });
   expect(mountOf(mounts, '/my database').point).toBe('/');
+});
+
+test('a directory that cannot be flushed stops nothing, and is logged unless its filesystem never can', async () => {
+  const warn = vi.fn();
+  await flushRenames(['/proc/self', '/nowhere/anna', '/nowhere/ben'], { warn });
+  expect(warn.mock.calls.map(([{ path }]) => path)).toEqual(['/nowhere']);
 });
