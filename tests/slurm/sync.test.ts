@@ -172,6 +172,12 @@ test('nodes come from Slurm, and drains, labs and maintenance reach it', async (
   const seated = await admin.post('/v1/jobs', { user: member, account: 'exam_jupyter', command: ['true'] });
   await jobWhen(admin, seated.id, 'completed');
   expect((await admin.get(`/v1/jobs/${kept.id}`)).state).toBe('waiting');
+
+  // Slurm refuses to delete a reservation in which a job runs.
+  const staying = await admin.post('/v1/jobs', { user: member, account: 'exam_jobs', command: ['sleep', '600'] });
+  await jobWhen(admin, staying.id, 'running');
   await admin.delete(`/v1/reservations/${lab.id}`);
   await jobWhen(admin, kept.id, 'completed');
+  await synced(site.bursar);
+  expect((await admin.get(`/v1/jobs/${staying.id}`)).state).toBe('running');
 });

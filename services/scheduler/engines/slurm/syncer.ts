@@ -123,7 +123,7 @@ export class Syncer {
   }
 
   async #syncHours(site: Site, cluster: Cluster): Promise<void> {
-    if (!this.#known || site.engine !== 'slurm' || site.document.slurm?.observeOnly) return;
+    if (!this.#known || site.document.slurm?.observeOnly) return;
     const changed = await budgetsChangedSince(this.#context.db, this.#known.marks);
     const budgetIds = distinct([...changed, ...this.#result.deferred]);
     const hours = await syncHours({ context: this.#context, site, cluster, catchUp: this.#catchUp }, budgetIds);

@@ -53,7 +53,9 @@ export function wantedAccounts(
 ): Entry[] {
   const entries = new Map<string, Entry>();
   const want = (entry: Entry): unknown => entries.set(entry.name, entry);
-  want(account(ROOT_ACCOUNT, 'root', { Fairshare: '1', QOS: GATE_QOS }));
+  // A site that is leaving Slurm takes no new job there.
+  const GrpSubmitJobs = site.engine === 'slurm' ? '' : '0';
+  want(account(ROOT_ACCOUNT, 'root', { Fairshare: '1', QOS: GATE_QOS, GrpSubmitJobs }));
   for (const { tag } of courses) want(account(tag, ROOT_ACCOUNT));
 
   const qosByPot = new Map<string, Settings>();

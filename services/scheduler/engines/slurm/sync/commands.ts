@@ -121,6 +121,12 @@ function createReservation({ name, settings }: Change, nowMs: number): Command {
   return scontrol('create', 'reservation', ...asArguments({ ReservationName: name, StartTime, ...settings, flags }));
 }
 
+/** One in which a job runs cannot be deleted, but ending it frees its nodes. */
+function removeReservation({ name }: Change, nowMs: number): Command[] {
+  const which = `ReservationName=${name}`;
+  return [...(startOf(name) > nowMs ? [] : [scontrol('update', which, 'EndTime=now')]), scontrol('delete', which)];
+}
+
 /**
  * The calls that make these changes, in an order in which any prefix is safe: what is named exists first, limits come
  * with their accounts, and removals are last.
@@ -144,7 +150,7 @@ export function commandsFor(changes: Change[], cluster: string, defaults: Defaul
     ...alike(to('change', 'member'), (group, set) =>
       memberConditions(group).map((who) => sacctmgr('modify', 'user', 'where', ...who, here, 'set', ...set)),
     ),
-    ...to('remove', 'reservation').map(({ name }) => scontrol('delete', `ReservationName=${name}`)),
+    ...to('remove', 'reservation').flatMap((change) => removeReservation(change, nowMs)),
     ...to('change', 'reservation').map(({ name, settings }) =>
       scontrol('update', `ReservationName=${name}`, ...asArguments(settings)),
     ),

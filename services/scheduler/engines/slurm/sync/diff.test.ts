@@ -111,6 +111,12 @@ test("only the tree under Bursar's root counts as its own", () => {
   expect([...foreignAccounts]).toEqual(['root', 'x.y.1']);
 });
 
+test('a reservation that is over is left to Slurm', () => {
+  const lab = holding([{ kind: 'reservation', name: 'bursar.1.0', settings: { EndTime: '1970-01-01T00:01:00' } }]);
+  expect(summary(diff([], lab, [], 59_000))).toEqual(['remove reservation bursar.1.0']);
+  expect(diff([], lab, [], 60_000)).toEqual([]);
+});
+
 test('a limit that is no longer wanted is cleared, and like changes share a call', () => {
   const account = (name, GrpTRESMins) => ({ kind: 'account', name, settings: { GrpTRESMins } });
   const before = holding([account('a', 'node=5'), account('b', 'node=7')]);

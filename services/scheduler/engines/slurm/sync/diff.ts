@@ -46,11 +46,15 @@ function neededBy(uses: readonly Use[], existing: ReadonlyMap<string, Entry>): S
 const isPermanent = ({ kind, name }: Entry): boolean =>
   kind === 'qos' && (name === GATE_QOS || name.startsWith(poolQos('')));
 
+/** Slurm drops a reservation that is over by itself, and refuses to before the last job that began in it has ended. */
+const isOver = ({ kind, settings }: Entry, nowMs: number): boolean =>
+  kind === 'reservation' && Date.parse(`${settings.EndTime}Z`) <= nowMs;
+
 /**
  * What would make Slurm as it is wanted. Both sides list parents first. What a job still needs stays until the job has
  * gone, and meanwhile its owner can submit nothing more there.
  */
-export function diff(wanted: readonly Entry[], actual: Actual, uses: readonly Use[]): Change[] {
+export function diff(wanted: readonly Entry[], actual: Actual, uses: readonly Use[], nowMs: number): Change[] {
   const existing = indexBy(actual.entries, keyOf);
   const unreachable = new Set<string | undefined>();
   const changes: Change[] = [];
@@ -73,7 +77,7 @@ export function diff(wanted: readonly Entry[], actual: Actual, uses: readonly Us
   const stillNamed = [...needed].flatMap((key) => existing.get(key)?.settings.DefaultQOS ?? []);
   for (const name of stillNamed) needed.add(keyOf({ kind: 'qos', name }));
   for (const [key, entry] of existing) {
-    if (kept.has(key) || isPermanent(entry)) continue;
+    if (kept.has(key) || isPermanent(entry) || isOver(entry, nowMs)) continue;
     if (!needed.has(key)) changes.push({ ...entry, action: 'remove', was: entry.settings });
     else if (entry.kind === 'member') changes.push(...changeTo({ ...entry, settings: CLOSED }, entry.settings));
   }

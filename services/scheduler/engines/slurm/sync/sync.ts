@@ -98,16 +98,17 @@ async function loadWanted({ context, cluster }: Syncing, { accesses, limitOf }: 
 }
 
 /**
- * Compares all of Slurm with the policy, changes what differs, and reads it back. A site that has left Slurm wants
- * nothing there.
+ * Compares all of Slurm with the policy, changes what differs, and reads it back. A site that leaves Slurm wants
+ * nothing there once its last job has gone.
  */
 export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   const { site, cluster } = syncing;
   const now = new Date();
   const [actual, books] = await Promise.all([readActual(cluster), readBooks(syncing, 'all')]);
-  const isLeaving = site.engine !== 'slurm';
-  const wanted = isLeaving ? [] : await loadWanted(syncing, books, now);
-  const changes = diff(wanted, actual, books.uses);
+  const ownNames = new Set(actual.entries.filter(({ kind }) => kind === 'account').map(({ name }) => name));
+  const hasLeft = site.engine !== 'slurm' && !books.uses.some(({ account }) => ownNames.has(account));
+  const wanted = hasLeft ? [] : await loadWanted(syncing, books, now);
+  const changes = diff(wanted, actual, books.uses, now.getTime());
   const dueAgainMs = books.accesses
     .map(({ seat }) => accessEnd(seat.course, seat.member)?.getTime() ?? Infinity)
     .reduce((soonest, endMs) => (endMs > now.getTime() ? Math.min(soonest, endMs) : soonest), Infinity);
@@ -115,15 +116,15 @@ export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   if (site.document.slurm?.observeOnly) return { ...seen, changes, complaints: [], deferred: [] };
 
   const conflicts = new Set(changes.filter(({ action }) => action === 'conflict').map(({ name }) => name));
-  const served = isLeaving ? [] : books.accesses.filter(({ seat }) => !conflicts.has(seat.course.tag));
+  const served = hasLeft ? [] : books.accesses.filter(({ seat }) => !conflicts.has(seat.course.tag));
   const possible = changes.filter(({ action }) => action !== 'conflict');
-  const { now: due, later } = isLeaving ? { now: possible, later: [] } : ration(possible);
+  const { now: due, later } = hasLeft ? { now: possible, later: [] } : ration(possible);
   const writing = writeHookTable(syncing, served, true).then(
     () => [],
     (error: Error) => [`The submit hook's table could not be written: ${error.message}`],
   );
   const complaints = await applyChanges(due, cluster.name);
-  const left = due.length > 0 ? diff(wanted, await readActual(await readCluster()), books.uses) : changes;
+  const left = due.length > 0 ? diff(wanted, await readActual(await readCluster()), books.uses, Date.now()) : changes;
   // sacctmgr also fails where there was nothing to do.
   const unmet = left.length > later.length + conflicts.size ? complaints : [];
   await forgetOldUsage(syncing, books);
