@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BURSAR, removeTree, scratchDir } from '../support/bursar.ts';
 import { runUntilFile } from '../support/fixtures.ts';
-import { startOnSlurm, twoGpuSite } from '../support/slurm-site.ts';
+import { startOnSlurm, synced, twoGpuSite } from '../support/slurm-site.ts';
 import { jobWhen, until } from '../support/wait.ts';
 
 let site;
@@ -18,8 +18,10 @@ beforeAll(async () => {
     const real = execFileSync('which', [name], { encoding: 'utf8' }).trim();
     writeFileSync(join(tools, name), `#!/bin/sh\ncd ${tools}\n${body(`${real} "$@"`)}\n`, { mode: 0o755 });
   };
-  // Bursar gets the real tools, but sbatch loses its answer when asked to, and squeue notes who runs it and when.
+  // Bursar gets the real tools, but when asked to, sbatch loses its answer and sacct has nothing yet.
+  // squeue notes who runs it and when.
   wrap('sbatch', (real) => `rm lose 2>/dev/null || exec ${real}\n${real} >/dev/null\nexit 1`);
+  wrap('sacct', (real) => `[ -e behind ] || exec ${real}\necho "$@" >>behind`);
   wrap('squeue', (real) => `flock -n lock true || touch overlap\ntouch "polled-by-$PPID"\nexec flock lock ${real}`);
   const document = { ...twoGpuSite(), slurm: { syncEvery: '5s' } };
   site = await startOnSlurm({
@@ -105,8 +107,17 @@ test('while slurmdbd is down a run stays open, and is then charged what Slurm me
   await slurm.halt('slurmdbd');
   touch('go');
   await expect.poll(() => stateInSlurm(engineId)).toMatch(/^COMPLETED/);
-  await engineFails();
+  await until('Bursar has lost accounting', async () => /^sacct failed/.test((await admin.get('/v1/engine')).error));
   expect((await admin.get(`/v1/jobs/${id}`)).state).toBe('running');
+
+  // slurmdbd answers again before slurmctld has handed over its records, so the outage must be searched once more.
+  const behind = join(tools, 'behind');
+  const searchedTo = () => site.bursar.sql('select searched_to from scheduler.slurm_cursor');
+  const before = await searchedTo();
+  writeFileSync(behind, '');
+  await until('it has searched and polled again', () => /--starttime(.*--jobs){2}/s.test(readFileSync(behind, 'utf8')));
+  rmSync(behind);
+  expect.soft(await searchedTo()).toEqual(before);
 
   await slurm.resume('slurmdbd');
   await jobWhen(admin, id, 'completed');
@@ -154,8 +165,10 @@ test('two schedulers take turns, and each job runs and is charged once', async (
   }
 });
 
-test('changing engine lets running jobs finish, and hands waiting ones over', async () => {
+test('changing engine lets the old one finish the jobs it has, and hands later ones over', async () => {
   const { user, run, submit, touch, budget } = await student('swap');
+  const queued = await site.sbatch(user, '-A swap --hold', 'true');
+  await site.jobOf(queued);
   const jobs = [];
   for (const [engine, leaving] of [
     ['local', 'slurm'],
@@ -165,13 +178,19 @@ test('changing engine lets running jobs finish, and hands waiting ones over', as
     await admin.put('/v1/site', { ...slurm.site, engine });
     const waiting = await submit(['sh', '-c', 'echo "$SLURM_CLUSTER_NAME"']);
     expect(await admin.get('/v1/engine')).toMatchObject({ engine: leaving, changingTo: engine });
+    if (leaving === 'slurm') {
+      await synced(site.bursar);
+      await expect(site.sbatch(user, '-A swap', 'true')).rejects.toThrow('AssocGrpSubmitJobsLimit');
+      await slurm.as(user, 'scontrol', 'release', queued);
+      jobs.push(await site.jobOf(queued, 'completed'));
+    }
 
     touch(engine);
     jobs.push(await jobWhen(admin, running.id, 'completed'), await jobWhen(admin, waiting.id, 'completed'));
     expect(await admin.get(`/v1/jobs/${waiting.id}/output`)).toBe(engine === 'slurm' ? 'test\n' : '\n');
     expect(await site.accountsOf(user)).toHaveLength(engine === 'slurm' ? 1 : 0);
   }
-  expect(jobs.map(({ runs }) => runs.length)).toEqual([1, 1, 1, 1]);
-  expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(4);
+  expect(jobs.map(({ runs }) => runs.length)).toEqual([1, 1, 1, 1, 1]);
+  expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(5);
   expect(await budget()).toMatchObject({ usedSeconds: charged(...jobs), heldSeconds: 0 });
 });

@@ -14,8 +14,13 @@ beforeAll(async () => {
     pools: {
       pair: { nodes: [{ ...node, name: 'pair', count: 2, gpus: 30 }] },
       shared: { nodes: [{ ...node, name: 'shared', gpus: 1, sharedGpu: true }], overcommit: 2 },
+      varied: { nodes: ['old', 'new'].map((name) => ({ ...node, name, gpus: 1, gpuModel: name })) },
     },
-    jobTypes: { wide: { pool: 'pair', maxRuntime: '1h' }, debug: { pool: 'shared', maxRuntime: '1h' } },
+    jobTypes: {
+      wide: { pool: 'pair', maxRuntime: '1h' },
+      debug: { pool: 'shared', maxRuntime: '1h' },
+      any: { pool: 'varied', maxRuntime: '1h' },
+    },
   });
   site = await startOnSlurm({ site: document, conf: ['PriorityDecayHalfLife=1', 'PriorityCalcPeriod=1'] });
   ({ slurm } = site);
@@ -81,6 +86,16 @@ test('jobs share one GPU and overcommitted cores, also a job that asks for the G
   await admin.delete(`/v1/jobs/${jobs[0].id}`);
   await jobWhen(admin, late.id, 'completed');
   expect(await admin.get(`/v1/jobs/${late.id}/output`)).toBe('all\n');
+});
+
+test('a waiting job that is changed to another model of GPU runs on that', async () => {
+  const { submit } = await student('model', 'any');
+  const resources = { gpus: 1, gpuModel: 'new' };
+  await jobWhen(admin, (await submit({ resources })).id, 'running');
+  const { id } = await submit({ resources, command: ['true'] });
+  await jobWhen(admin, id, ({ engineId }) => engineId);
+  await admin.patch(`/v1/jobs/${id}`, { resources: { gpuModel: 'old' } });
+  expect((await jobWhen(admin, id, 'completed')).runs).toMatchObject([{ node: 'old' }]);
 });
 
 test('on a cluster that keeps its decay, doctor warns, and the limit falls with the counter', async () => {

@@ -74,6 +74,25 @@ test('a job without hours is refused with a plain message, until a top-up', asyn
   await site.jobOf(await until('it is accepted', () => site.sbatch(user, '-A tight -t 5', 'true')), 'completed');
 });
 
+test('a job that is given more GPUs than it asked for holds and pays for them all', async () => {
+  const [user] = slurm.users.add(1);
+  await site.createCourse('whole', [user], { jobTypes: { wide: {} } });
+  const id = await site.sbatch(
+    user,
+    '-A whole -t 1 --gres=gpu:1 --exclusive --hold',
+    'until [ -e go ]; do sleep 0.1; done',
+  );
+  expect(await site.jobOf(id)).toMatchObject({ resources: { gpus: 1 }, heldSeconds: 60 });
+  await slurm.as(user, 'scontrol', 'release', id);
+  expect(await site.jobOf(id, 'running')).toMatchObject({ resources: { gpus: 60 }, heldSeconds: 3600 });
+  expect(await budgetOf(user)).toMatchObject({ heldSeconds: 3600 });
+
+  writeFileSync(join(slurm.users.homeOf(user), 'go'), '');
+  await site.jobOf(id, 'completed');
+  const elapsed = Number(await slurm.run('sacct', '-nX', '-j', id, '-o', 'elapsedraw'));
+  expect(await budgetOf(user)).toMatchObject({ usedSeconds: 60 * Math.max(1, elapsed), heldSeconds: 0 });
+});
+
 test("Slurm's limit leaves the unspent hours, also after it has forgotten the usage", async () => {
   const [user] = slurm.users.add(1);
   await site.createCourse('decay', [user], { budget: '90m', jobTypes: { wide: {} } });

@@ -85,3 +85,7 @@ export async function searchStays(sinceMs: number): Promise<Stay[]> {
   const stays = await sacct('--allocations', `--starttime=${writeInstant(sinceMs)}`, '--endtime=now');
   return stays.filter(({ node }) => node !== null);
 }
+
+/** slurmctld keeps its records while slurmdbd is down, and hands them over only after that answers again. */
+export const hasUndeliveredRecords = async (): Promise<boolean> =>
+  /^DBD Agent queue size: *[1-9]/m.test(await tool('sdiag', []));

@@ -5,7 +5,7 @@ import type { Context } from '../../../context.ts';
 import type { Db } from '../../../tables.ts';
 import { budgetOfAccount } from '../names.ts';
 import { adopt, isStray, type Stranger } from './adopt.ts';
-import { readStays, type Stay, searchStays } from './history.ts';
+import { hasUndeliveredRecords, readStays, type Stay, searchStays } from './history.ts';
 import { loadOpenLinks, loadSettledMs } from './links.ts';
 import { loadAccountNames } from './placement.ts';
 import type { QueueEntry, SlurmJob } from './queue.ts';
@@ -15,6 +15,12 @@ import { type Evidence, isPlain, review } from './review.ts';
 const SEARCH_EVERY_MS = 30_000;
 /** Records can reach accounting late, so each search looks back over the previous ones. */
 const SEARCH_OVERLAP_MS = 600_000;
+
+interface Answer {
+  stays: Stay[];
+  /** Accounting had all of slurmctld's records, so what is not there did not happen. */
+  isComplete: boolean;
+}
 
 type Candidate = Pick<Stranger, 'seen' | 'settledMs'>;
 
@@ -56,10 +62,10 @@ export class Observer {
     const entries = indexBy(queue, ({ slurmId }) => slurmId);
     const links = await loadOpenLinks(db);
     const linked = new Set(links.map(({ slurmId }) => slurmId));
-    const found = await this.#search(now);
+    const search = await this.#search(now);
     const worthSeeing = (entry: QueueEntry): boolean =>
       !isStray(entry) && (entry.phase !== 'finished' || entry.node !== null || entry.restarts > 0);
-    const unlinked = [...this.#unresolved, ...(found ?? []), ...queue.filter(worthSeeing)].filter(
+    const unlinked = [...this.#unresolved, ...(search?.stays ?? []), ...queue.filter(worthSeeing)].filter(
       ({ slurmId }) => !linked.has(slurmId),
     );
     const candidates = await findCandidates(db, unlinked);
@@ -90,34 +96,41 @@ export class Observer {
       });
     }
     this.#unresolved = strangers.filter(({ entry, over }) => !entry && !over).map(({ seen }) => seen);
-    if (!found || this.error !== null) return;
+    if (!search || this.error !== null) return;
     this.#searchedAtMs = now.getTime();
-    if (this.#unresolved.length === 0)
+    if (search.isComplete && this.#unresolved.length === 0)
       await upsertRows(db, 'slurmCursor', [{ id: true, searchedTo: now }], { key: ['id'] });
   }
 
   /** Finds the jobs that came and went unseen, as while Bursar was down. */
-  async #search(now: Date): Promise<Stay[] | undefined> {
+  async #search(now: Date): Promise<Answer | undefined> {
     if (now.getTime() - this.#searchedAtMs < SEARCH_EVERY_MS && this.error === null) return undefined;
     const cursor = await this.#context.db.selectFrom('slurmCursor').select('searchedTo').executeTakeFirst();
-    return this.#ask(searchStays((cursor?.searchedTo ?? now).getTime() - SEARCH_OVERLAP_MS));
+    return this.#ask(() => searchStays((cursor?.searchedTo ?? now).getTime() - SEARCH_OVERLAP_MS));
   }
 
-  async #ask(question: Promise<Stay[]>): Promise<Stay[] | undefined> {
-    this.error = await question.then(() => null, errorMessage);
-    return this.error === null ? question : undefined;
+  async #ask(question: () => Promise<Stay[]>): Promise<Answer | undefined> {
+    try {
+      const isComplete = !(await hasUndeliveredRecords());
+      const stays = await question();
+      this.error = null;
+      return { stays, isComplete };
+    } catch (error) {
+      this.error = errorMessage(error);
+      return undefined;
+    }
   }
 
   async #gather(ids: string[], entries: Map<string, QueueEntry>, now: Date): Promise<(slurmId: string) => Evidence> {
-    const answer = ids.length > 0 && this.error === null ? await this.#ask(readStays(ids)) : undefined;
-    const stays = answer && groupBy(answer, ({ slurmId }) => slurmId);
+    const answer = ids.length > 0 && this.error === null ? await this.#ask(() => readStays(ids)) : undefined;
+    const stays = answer && groupBy(answer.stays, ({ slurmId }) => slurmId);
     const gone = answer ? ids.filter((id) => !entries.has(id)) : [];
     const since = new Map(gone.map((id) => [id, this.#goneSince.get(id) ?? now.getTime()]));
     this.#goneSince = since;
     return (slurmId) => ({
       entry: entries.get(slurmId),
       stays: stays && (stays.get(slurmId) ?? []),
-      goneMs: now.getTime() - (since.get(slurmId) ?? now.getTime()),
+      goneMs: answer?.isComplete ? now.getTime() - (since.get(slurmId) ?? now.getTime()) : 0,
     });
   }
 

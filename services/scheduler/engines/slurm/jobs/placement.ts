@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Account } from '#policy/accounts.ts';
+import type { Resources } from '#policy/resources.ts';
 import type { Site } from '#policy/site.ts';
 import { distinct } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
@@ -12,7 +13,7 @@ import { qosOf } from '../sync/qos.ts';
 import { toMib, toMinutes } from '../units.ts';
 
 /** Where a job belongs in Slurm, by scontrol's keys. */
-export type Placement = Record<'Account' | 'QOS' | 'Partition', string>;
+export type Placement = Record<'Account' | 'QOS' | 'Partition' | 'ExcNodeList', string>;
 
 /** The Slurm account of each of these budgets. */
 export async function loadAccountNames(db: Db, budgetIds: number[]): Promise<Map<number, string>> {
@@ -29,15 +30,20 @@ export async function loadAccountNames(db: Db, budgetIds: number[]): Promise<Map
   return new Map(rows.map(({ id, tag, holder }) => [id, budgetAccount(tag, holder, id)]));
 }
 
-const accountOf = (job: Job, policy: Policy): Account | undefined =>
-  policy.course(job.courseId).accounts.find(({ jobType }) => jobType === job.jobType);
+/** The pool's nodes whose GPUs are of a model that the job may not have. */
+function excludedNodes({ resources }: Job, { gpuModels, pool }: Account): string[] {
+  const models = modelsFor(resources.gpuModel, gpuModels);
+  return models ? pool.nodes.filter((node) => !suits(node, resources, models)).map(({ name }) => name) : [];
+}
 
 /** Undefined once the course has lost the job's type, which cancels the job. */
 export function placementOf(job: Job, policy: Policy, accounts: ReadonlyMap<number, string>): Placement | undefined {
-  const account = accountOf(job, policy);
+  const { tag, accounts: offered } = policy.course(job.courseId);
+  const account = offered.find(({ jobType }) => jobType === job.jobType);
   const Account = accounts.get(job.budgetId);
   if (!account || !Account) return undefined;
-  return { Account, QOS: qosOf(policy.site, policy.course(job.courseId).tag, account).name, Partition: job.pool };
+  const QOS = qosOf(policy.site, tag, account).name;
+  return { Account, QOS, Partition: job.pool, ExcNodeList: excludedNodes(job, account).join(',') };
 }
 
 /** A job with the resources that it takes in Slurm, which knows nothing of a shared GPU. */
@@ -49,10 +55,13 @@ export function reservedBy(job: Job, { pools }: Site): Job {
 type Shaped = Pick<Job, 'resources' | 'timeLimitSeconds' | 'heldSeconds'>;
 
 /** A job's time limit and resources, by scontrol's keys. */
-export function shapeOf(job: Shaped): Record<string, string> {
-  const { nodes, cpus, memoryBytes, gpus } = job.resources;
+export const shapeOf = (job: Shaped): Record<string, string> => ({
+  TimeLimit: String(Math.max(1, toMinutes(runLimitSeconds(job)))),
+  ...sizeOf(job.resources),
+});
+
+export function sizeOf({ nodes, cpus, memoryBytes, gpus }: Resources): Record<string, string> {
   return {
-    TimeLimit: String(Math.max(1, toMinutes(runLimitSeconds(job)))),
     NumNodes: `${nodes}-${nodes}`,
     NumTasks: String(nodes),
     CPUsPerTask: String(cpus),
@@ -61,12 +70,4 @@ export function shapeOf(job: Shaped): Record<string, string> {
     MinMemoryNode: String(toMib(memoryBytes)),
     Gres: `gpu:${gpus}`,
   };
-}
-
-/** The pool's nodes whose GPUs are of a model that the job may not have. */
-export function excludedNodes(job: Job, policy: Policy): string[] {
-  const account = accountOf(job, policy);
-  const models = modelsFor(job.resources.gpuModel, account?.gpuModels ?? null);
-  const nodes = account?.pool.nodes ?? [];
-  return models ? nodes.filter((node) => !suits(node, job.resources, models)).map(({ name }) => name) : [];
 }

@@ -7,6 +7,7 @@ import type { RunEnd } from '../../../ledger/settle.ts';
 import type { PolicyCache } from '../../../policy.ts';
 import type { Db, Job } from '../../../tables.ts';
 import type { SlurmLink } from '../../tables.ts';
+import { followAllocations } from './allocation.ts';
 import type { Review, SlurmRun } from './review.ts';
 
 /** Slurm may start a job in the moment before it hears of a cancel. That much is free; a longer run is adopted. */
@@ -52,8 +53,14 @@ async function recordRound(
   round: { link: SlurmLink; run: SlurmRun }[],
   now: Date,
 ): Promise<void> {
-  const starts = round.filter(({ link }) => link.runningMs === null).map(({ link, run }) => startOf(link.jobId, run));
-  await startRuns(trx, starts, now, { hasBegun: true });
+  const begun = round.filter(({ link }) => link.runningMs === null);
+  const starts = begun.map(({ link, run }) => startOf(link.jobId, run));
+  const started = byId(await startRuns(trx, starts, now, { hasBegun: true }));
+  const allocations = begun.flatMap(({ link, run: { resources: given } }) => {
+    const job = started.get(link.jobId);
+    return job && given ? { job, link, given } : [];
+  });
+  await followAllocations(trx, policies, allocations, now);
   const jobs = await jobsOf(trx, round);
   const ends: RunEnd[] = [];
   for (const { link, run } of round) {

@@ -1,4 +1,5 @@
 import type { RunOutcome } from '#api/scheduler/jobs.ts';
+import type { Resources } from '#policy/resources.ts';
 import type { SlurmLink } from '../../tables.ts';
 import type { Stay } from './history.ts';
 import { FINAL_STATES, type QueueEntry } from './queue.ts';
@@ -12,6 +13,8 @@ export interface SlurmRun {
   submittedMs: number;
   node: string;
   startMs: number;
+  /** What it was given, unless Slurm has lost it. */
+  resources?: Resources;
   /** Null while it is under way. */
   end: (Pick<Stay, 'exitCode' | 'cpuSeconds' | 'peakMemoryBytes'> & { atMs: number; outcome: RunOutcome }) | null;
 }
@@ -21,7 +24,7 @@ export interface Evidence {
   entry: QueueEntry | undefined;
   /** Undefined if accounting was not asked, or did not answer. */
   stays: Stay[] | undefined;
-  /** For how long it has been missing from the queue while accounting answered. */
+  /** For how long it has been missing from the queue while accounting answered. Zero while that is behind. */
   goneMs: number;
 }
 
@@ -57,20 +60,21 @@ export function isPlain(entry: QueueEntry | undefined, { runningMs }: Progress):
 }
 
 function runsIn(stays: Stay[]): SlurmRun[] {
-  const runs = stays.flatMap(({ submittedMs, node, startMs, endMs, state, exitCode, cpuSeconds, peakMemoryBytes }) => {
+  const runs = stays.flatMap((stay) => {
+    const { submittedMs, node, startMs, resources, endMs, state, exitCode, cpuSeconds, peakMemoryBytes } = stay;
     if (node === null || startMs === undefined) return [];
     const outcome = OUTCOMES[state] ?? 'failed';
     const end = endMs === undefined ? null : { atMs: endMs, outcome, exitCode, cpuSeconds, peakMemoryBytes };
-    return { submittedMs, node, startMs, end };
+    return { submittedMs, node, startMs, resources, end };
   });
   const underWay = runs.findIndex(({ end }) => end === null);
   return underWay === -1 ? runs : runs.slice(0, underWay + 1);
 }
 
-function reviewEntry({ phase, state, submittedMs, node, startMs }: QueueEntry): Review {
+function reviewEntry({ phase, state, submittedMs, node, startMs, resources }: QueueEntry): Review {
   const isUnderWay = phase === 'running' && node !== null && startMs !== undefined;
   return {
-    runs: isUnderWay ? [{ submittedMs, node, startMs, end: null }] : [],
+    runs: isUnderWay ? [{ submittedMs, node, startMs, resources, end: null }] : [],
     over: phase === 'finished' ? { state, knownToMs: submittedMs } : null,
   };
 }

@@ -13,7 +13,7 @@ import { type Identity, loadIdentities, outputPath } from '../../identity.ts';
 import { GATE_QOS } from '../names.ts';
 import { tool } from '../tools.ts';
 import { toMib } from '../units.ts';
-import { excludedNodes, loadAccountNames, type Placement, placementOf, reservedBy, shapeOf } from './placement.ts';
+import { loadAccountNames, type Placement, placementOf, reservedBy, shapeOf } from './placement.ts';
 import { batchScript, disguised } from './script.ts';
 
 /** munge refuses clocks that are further apart, so no run of a new job can seem older than this. */
@@ -26,11 +26,10 @@ const HOPELESS =
 function sbatchArguments(
   job: Job,
   { uid, gid }: Identity,
-  { Account, Partition }: Placement,
+  { Account, Partition, ExcNodeList }: Placement,
   policy: Policy,
 ): string[] {
   const { nodes, cpus, memoryBytes, gpus } = reservedBy(job, policy.site).resources;
-  const excluded = excludedNodes(job, policy);
   return [
     '--parsable',
     `--uid=${uid}`,
@@ -45,7 +44,7 @@ function sbatchArguments(
     `--cpus-per-task=${cpus}`,
     `--mem=${toMib(memoryBytes)}`,
     ...(gpus > 0 ? [`--gres=gpu:${gpus}`] : []),
-    ...(excluded.length > 0 ? [`--exclude=${excluded.join(',')}`] : []),
+    ...(ExcNodeList ? [`--exclude=${ExcNodeList}`] : []),
     job.priority === 'batch' ? '--requeue' : '--no-requeue',
     '--export=ALL',
     '--chdir=/',
@@ -95,10 +94,10 @@ export async function sendJobs(context: Context, jobs: Job[], policy: Policy): P
     if (!identity.isHostUser && !existsSync(identity.home)) throw new Error('Its home is being made.');
     const args = sbatchArguments(job, identity, placement, policy);
     const slurmId = await sbatch(job, mustGet(submissionOf, job.number), identity, args);
-    const shape = shapeOf(reservedBy(job, policy.site));
+    const shape = { ...shapeOf(reservedBy(job, policy.site)), TimeLimit: '1', ExcNodeList: placement.ExcNodeList };
     await serially(async (trx) => {
       const progress = { isOpen: true, settledMs: Date.now() - CLOCK_SKEW_MS, runningMs: null, isOverdue: false };
-      const link = { jobId: job.id, slurmId, shape: { ...shape, TimeLimit: '1' }, outputPath: null, ...progress };
+      const link = { jobId: job.id, slurmId, shape, outputPath: null, ...progress };
       await trx.insertInto('slurmLink').values(link).execute();
       await trx.updateTable('job').set({ engineId: slurmId }).where('id', '=', job.id).execute();
     });

@@ -3,7 +3,7 @@ import { aJob, anEntry } from '../slurm.fixtures.ts';
 import { shapeOf } from './placement.ts';
 import { steer } from './steer.ts';
 
-const placement = { Account: 'aml.ann.1', QOS: 'bursar.jobs', Partition: 'gpu' };
+const placement = { Account: 'aml.ann.1', QOS: 'bursar.jobs', Partition: 'gpu', ExcNodeList: 'n2' };
 const link = { runningMs: 1000, shape: shapeOf(aJob()) };
 const stepFor = (job, entry, nowMs = 3000) => steer({ job: aJob(job), link }, anEntry(entry), placement, nowMs);
 const updateFor = (job, entry) =>
@@ -34,6 +34,14 @@ test('a waiting job is told only what differs', () => {
     Account: 'aml.ann.1',
     TimeLimit: '2',
   });
+});
+
+test('the nodes to avoid follow a job that Bursar sent, and no other', () => {
+  const told = (shape) =>
+    steer({ job: aJob({ state: 'waiting' }), link: { shape } }, anEntry({ phase: 'waiting' }), placement, 0)?.settings;
+  expect(told({ ...link.shape, ExcNodeList: '' })).toEqual({ ExcNodeList: 'n2' });
+  expect(told({ ...link.shape, ExcNodeList: 'n2' })).toBeUndefined();
+  expect(told(link.shape)).toBeUndefined();
 });
 
 test("a requeued job is spared all but two seconds of Slurm's delay, but not its own --begin", () => {

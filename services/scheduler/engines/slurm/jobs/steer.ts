@@ -30,14 +30,16 @@ function steerRunning({ job, link }: Tracked, entry: QueueEntry, nowMs: number):
 }
 
 function steerWaiting({ job, link }: Tracked, entry: QueueEntry, placement: Placement): Step | undefined {
-  const shape = shapeOf(job);
+  const { ExcNodeList, ...place } = placement;
+  // A job that was sent straight to Slurm keeps its own --exclude.
+  const shape = { ...shapeOf(job), ...('ExcNodeList' in link.shape && { ExcNodeList }) };
   const current: Record<string, string> = {
     ...link.shape,
     Account: entry.account,
     QOS: entry.qos,
     Partition: entry.partition,
   };
-  const differing = Object.entries({ ...placement, ...shape }).filter(([key, value]) => current[key] !== value);
+  const differing = Object.entries({ ...place, ...shape }).filter(([key, value]) => current[key] !== value);
   const isKeptBack =
     entry.restarts > 0 && entry.reason === 'BeginTime' && (entry.startMs ?? 0) <= entry.submittedMs + REQUEUE_DELAY_MS;
   const earliestMs = entry.submittedMs + CREDENTIAL_GAP_MS;
