@@ -36,7 +36,9 @@ export async function followAllocations(
   const policy = await policies.latest(trx, courseIds);
   if (!policy) return;
 
-  const rows = changed.map(({ job, link, given: resources }) => {
+  const rows = changed.map(({ job, link, given }) => {
+    // Slurm is told neither of these.
+    const resources = { ...given, gpuModel: job.resources.gpuModel, tmpBytes: job.resources.tmpBytes };
     const budget = mustGet(budgets, job.budgetId);
     const affordable = job.heldSeconds + remainingSeconds(budget, policy.course(job.courseId).settings);
     const heldSeconds = Math.min(job.timeLimitSeconds * rateOf(resources), affordable);

@@ -36,12 +36,13 @@ test('a waiting job is told only what differs', () => {
   });
 });
 
-test('the nodes to avoid follow a job that Bursar sent, and no other', () => {
+test('the nodes to avoid follow a job that Bursar sent or that was given a model, and no other', () => {
   const told = (shape) =>
     steer({ job: aJob({ state: 'waiting' }), link: { shape } }, anEntry({ phase: 'waiting' }), placement, 0)?.settings;
   expect(told({ ...link.shape, ExcNodeList: '' })).toEqual({ ExcNodeList: 'n2' });
   expect(told({ ...link.shape, ExcNodeList: 'n2' })).toBeUndefined();
   expect(told(link.shape)).toBeUndefined();
+  expect(updateFor({ resources: { ...aJob().resources, gpuModel: 'a2' } }, {})).toEqual({ ExcNodeList: 'n2' });
 });
 
 test("a requeued job is spared all but two seconds of Slurm's delay, but not its own --begin", () => {

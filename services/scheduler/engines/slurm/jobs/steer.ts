@@ -31,8 +31,9 @@ function steerRunning({ job, link }: Tracked, entry: QueueEntry, nowMs: number):
 
 function steerWaiting({ job, link }: Tracked, entry: QueueEntry, placement: Placement): Step | undefined {
   const { ExcNodeList, ...place } = placement;
-  // A job that was sent straight to Slurm keeps its own --exclude.
-  const shape = { ...shapeOf(job), ...('ExcNodeList' in link.shape && { ExcNodeList }) };
+  // A job that was sent straight to Slurm keeps its own --exclude, until it is given a model through the API.
+  const isPlacedByModel = 'ExcNodeList' in link.shape || job.resources.gpuModel !== null;
+  const shape = { ...shapeOf(job), ...(isPlacedByModel && { ExcNodeList }) };
   const current: Record<string, string> = {
     ...link.shape,
     Account: entry.account,
