@@ -3,7 +3,7 @@ import { Session } from 'node:inspector';
 const CHECK_MS = 10_000;
 /** The share of the time that a service may work and still count as idle. */
 const IDLE_UTILISATION = 0.02;
-const WORTH_RELEASING_BYTES = 16e6;
+const WORTH_RELEASING_BYTES = 8e6;
 
 /** The one call by which V8 also shrinks its heap. The session is inside this process, and opens no port. */
 function collectGarbage(): Promise<void> {
