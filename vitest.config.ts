@@ -12,7 +12,6 @@ const suite = (name, seconds = 60) => ({
 });
 
 export default defineConfig({
-  ssr: { resolve: { conditions: ['bursar-source'] } },
   test: {
     maxWorkers: 2,
     projects: [

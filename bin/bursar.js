@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/packages/cli/main.js';
+import '../dist/node/bursar.js';

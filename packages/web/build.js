@@ -18,7 +18,6 @@ const { metafile } = await build({
   metafile: true,
   format: 'esm',
   target: ['chrome123', 'firefox120', 'safari17.5'],
-  conditions: ['bursar-source'],
   loader: { '.svg': 'copy' },
 });
 

@@ -6,7 +6,7 @@ import { nvidiaSmiReport } from '#services/scheduler/engines/local/gpus.fixtures
 import { ROOT, removeTree, scratchDir } from '../support/bursar.ts';
 import { bootGuest } from './guest.ts';
 
-const DRIVER = '/app/dist/packages/shared/confined-runs.js';
+const DRIVER = '/app/dist/node/confined-runs.js';
 const CGROUPS = '/sys/fs/cgroup';
 const dir = scratchDir();
 let guest;
@@ -29,7 +29,6 @@ beforeAll(async () => {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    conditions: ['bursar-source'],
   });
   const report = nvidiaSmiReport([0, 1].map((minor) => ({ product: 'NVIDIA A2', minor })));
   writeFileSync(nvidiaSmi, `#!/bin/sh\ncat <<'END'\n${report}END\n`, { mode: 0o755 });

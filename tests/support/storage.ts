@@ -32,7 +32,7 @@ export const olderThan = (seconds, path) =>
 export const workersOf = (pid) =>
   spawnSync('ps', ['-o', 'pid=,args=', '--ppid', String(pid)], { encoding: 'utf8' })
     .stdout.split('\n')
-    .filter((line) => line.includes('tree/worker'))
+    .filter((line) => line.includes('tree-worker'))
     .map((line) => Number.parseInt(line, 10));
 
 /** Storage's API, and its directories, as the tests use them. */

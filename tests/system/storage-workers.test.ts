@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createPool } from '../../dist/services/storage/tree/pool.js';
+import { createPool } from '#services/storage/tree/pool.ts';
 import { sandbox, write } from '../../services/storage/tree/tree.fixtures.ts';
 import { workersOf } from '../support/storage.ts';
 

@@ -1,12 +1,12 @@
 import { fork } from 'node:child_process';
-import { extname } from 'node:path';
+import { shippedFile } from '#shared/package-root.ts';
 import { Problem } from '#shared/problem.ts';
 import { type Row, tooManyRows, unreadable } from './rows.ts';
 
 export const MAX_UNPACKED_BYTES = 100_000_000;
 const HEAP_MB = 256;
 const TIMEOUT_MS = 20_000;
-const READER = new URL(`./workbook-reader${extname(import.meta.url)}`, import.meta.url);
+const READER = shippedFile('dist/node/workbook-reader.js');
 
 export interface Sheet {
   name: string;
@@ -23,7 +23,7 @@ export const isWorkbook = (bytes: Uint8Array): boolean => Buffer.from('PK\x03\x0
  */
 function askReader(bytes: Uint8Array): Promise<ReaderAnswer> {
   const reader = fork(READER, {
-    execArgv: [...process.execArgv, `--max-old-space-size=${HEAP_MB}`],
+    execArgv: [`--max-old-space-size=${HEAP_MB}`],
     env: {},
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

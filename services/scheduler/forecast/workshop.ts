@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { shippedFile } from '#shared/package-root.ts';
 import { errorCode, Problem } from '#shared/problem.ts';
 import type { Answer, Question } from './waits.ts';
 
@@ -10,7 +11,7 @@ const MAX_HEAP_MB = 512;
 
 /** A thread for each forecast, so that an idle scheduler carries none of its memory. */
 export async function inThread(question: Question): Promise<Answer> {
-  const worker = new Worker(new URL('./worker.js', import.meta.url), {
+  const worker = new Worker(shippedFile('dist/node/forecast-worker.js'), {
     workerData: question,
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
   });

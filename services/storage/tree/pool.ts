@@ -1,9 +1,9 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { extname } from 'node:path';
+import { shippedFile } from '#shared/package-root.ts';
 import type { Tasks } from './tasks.ts';
 import type { Reply } from './worker.ts';
 
-const WORKER = new URL(`./worker${extname(import.meta.url)}`, import.meta.url);
+const WORKER = shippedFile('dist/node/tree-worker.js');
 const IDLE_MS = 20_000;
 const DEADLINE_MS = 3_600_000;
 
@@ -35,8 +35,7 @@ function dismiss(slot: Slot): void {
 function startWorker(): ChildProcess {
   // The environment holds Bursar's secrets, and a worker has no use for them.
   const env = { PATH: process.env.PATH };
-  const execArgv = WORKER.pathname.endsWith('.ts') ? process.execArgv : [];
-  return fork(WORKER, { env, execArgv, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }).on('error', () => {});
+  return fork(WORKER, { env, execArgv: [], stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }).on('error', () => {});
 }
 
 function send(slot: Slot, message: object, deadlineMs: number): Promise<unknown> {
