@@ -5,7 +5,7 @@ import { type Assembly, type BackendParts, type RunningService, startBackend } f
 import { serialTransactions, unlessBusy } from '#shared/db/locks.ts';
 import { type Loop, startLoop } from '#shared/loop.ts';
 import { isRoot } from '#shared/settings.ts';
-import { type Context, directoryLock, loadSite } from './context.ts';
+import { type Context, directoryLock, findSite, loadSite } from './context.ts';
 import { reap } from './deletion/reap.ts';
 import { takeChange } from './directories/dirty.ts';
 import { reconcile } from './directories/reconcile.ts';
@@ -21,6 +21,7 @@ import { createPool } from './tree/pool.ts';
 import { startMeter } from './usage/meter.ts';
 import { usageHandlers } from './usage/routes.ts';
 import { publishStandings } from './usage/standing.ts';
+import { loadVolumes } from './volumes/store.ts';
 
 const EVERY_MS = 60_000;
 const AFTER_EVENT_MS = 250;
@@ -33,7 +34,11 @@ async function assemble(parts: BackendParts<Tables>): Promise<Assembly<'storage'
 
   // It reads every directory's usage, so under the service's own lock it would hold up each write.
   const inTurn = serialTransactions(db, 'storage.standings');
-  const standings = every('standings', () => inTurn(publishStandings));
+  const standings = every('standings', async () => {
+    const site = await findSite(db);
+    const volumes = site && (await loadVolumes(parts, site));
+    if (volumes) await inTurn((trx) => publishStandings(trx, volumes));
+  });
   const context: Context = { ...parts, exclusively: directoryLock(db), standingsChanged: standings.wake };
   const chores = createPool(2);
   const meter = startMeter(context);

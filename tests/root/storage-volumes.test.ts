@@ -153,6 +153,21 @@ describe('after a power cut', () => {
   });
 });
 
+test("while an area's new volume is not mounted, what lies on the old one stays with the site's quota program", async () => {
+  const program = join(disks, 'quota-program');
+  writeFileSync(program, '#!/bin/sh\ncat >/dev/null\n', { mode: 0o755 });
+  const drivers = () => bursar.sql("select distinct quota_driver from storage.directory where area = 'scratch'");
+  const scratch = { ...settings.scratch, quota: '5MiB', quotaDriver: program };
+  await storage.configure({ ...settings, scratch });
+  const before = await drivers();
+
+  const unmounted = join(disks, 'new');
+  await storage.configure({ ...settings, scratch: { ...scratch, path: unmounted, mountPoint: unmounted } });
+  expect(await storage.halts()).toEqual(['not_mounted']);
+  expect(await drivers()).toEqual(before);
+  await storage.configure(settings);
+});
+
 test('homes that cannot be renamed to a new path stay where they are, linked from it, until an admin moves them', async () => {
   writeAsOwner(join(volume, 'home/ben'), ['notes']);
   await storage.configure({ ...settings, home: { quota: '9MiB', quotaDriver: '/bin/false' } });

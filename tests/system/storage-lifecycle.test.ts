@@ -231,6 +231,23 @@ test('over a measured quota batch jobs are refused and notebooks are not, except
   await expect.poll(refusal).toBe('over_quota');
 });
 
+test('nobody is refused for what they cannot tidy while its volume is missing', async () => {
+  const refusal = async () =>
+    (await admin.call('POST', '/v1/jobs?dryRun=true', { user: 'hoarder', account: 'full_jobs', command: ['true'] }))
+      .body.code;
+  const moveVolume = async (from, to) => {
+    renameSync(storage.path(from), storage.path(to));
+    await admin.post('/v1/storage/checks');
+  };
+  expect(await refusal()).toBe('over_quota');
+  await moveVolume('home', 'away');
+  await expect
+    .poll(refusal)
+    .toBeUndefined()
+    .finally(() => moveVolume('away', 'home'));
+  await expect.poll(refusal).toBe('over_quota');
+});
+
 test("a full workspace stops batch jobs only while one can get in, though a classmate's extension keeps it", async () => {
   const people = { teams: { members: { owls: ['hana'] } }, students: ['ivo', 'resitter'] };
   await admin.post('/v1/courses', course('past', { ends: inSeconds(3600), workspace: { each: '100KB' }, ...people }));

@@ -52,6 +52,7 @@ export function upkeep(context: Context): () => Promise<number> {
     const circumstances = JSON.stringify([isClockTrusted, seen]);
     if (circumstances !== retried.circumstances || performance.now() - retried.at > RETRY_MS) {
       await markUnsettled(db, volumes);
+      context.standingsChanged();
       retried = { circumstances, at: performance.now() };
     }
     const now = new Date();

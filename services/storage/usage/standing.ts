@@ -8,6 +8,7 @@ import { insertRows, isAnyOf } from '#shared/db/rows.ts';
 import { publish } from '#shared/events/outbox.ts';
 import { idsOf } from '../directories/ids.ts';
 import type { Db, Directory } from '../tables.ts';
+import type { Volumes } from '../volumes/store.ts';
 
 type Excess = NonNullable<QuotaStanding['over']>;
 type Charged = Excess & Pick<Course, 'endsAt'> & Pick<Member, 'personId' | 'extendedTo' | 'leftAt'>;
@@ -27,9 +28,10 @@ export async function isAnyOver(db: Db, rows: Directory[]): Promise<boolean> {
 
 /**
  * Who has more than a quota that nothing enforces: in their home, their scratch, or their or their team's workspace.
- * A workspace counts only while they can get in to tidy it.
+ * It counts only while they can tidy it: its volume is there, and a workspace is still open to them.
  */
-async function loadExcesses(db: Db, now: Date): Promise<Map<number, Excess>> {
+async function loadExcesses(db: Db, volumes: Volumes, now: Date): Promise<Map<number, Excess>> {
+  const missingRoots = [...volumes.values()].filter(({ absence }) => absence).map(({ root }) => root);
   const { rows } = await sql<Charged>`
     select coalesce(directory.person_id, member.person_id) as person_id, area, used_bytes, quota_bytes,
       course.ends_at, extended_to, left_at
@@ -39,7 +41,7 @@ async function loadExcesses(db: Db, now: Date): Promise<Map<number, Excess>> {
     left join member on member.course_id = directory.course_id
       and (member.team_id = directory.team_id or member.person_id = directory.person_id)
     where state = 'live' and custody <> 'none' and not enforced and used_bytes > quota_bytes
-      and (area in ('home', 'scratch') or member.id is not null)
+      and (area in ('home', 'scratch') or member.id is not null) and root <> all(${missingRoots})
     order by directory.id desc`.execute(db);
   // Of a person's several, the one with the lowest id comes last and is kept.
   return new Map(
@@ -50,8 +52,8 @@ async function loadExcesses(db: Db, now: Date): Promise<Map<number, Excess>> {
 }
 
 /** Tells the scheduler whose standing has changed. */
-export async function publishStandings(trx: Db): Promise<void> {
-  const excesses = await loadExcesses(trx, new Date());
+export async function publishStandings(trx: Db, volumes: Volumes): Promise<void> {
+  const excesses = await loadExcesses(trx, volumes, new Date());
   const told = new Map(
     (await trx.selectFrom('standing').selectAll().execute()).map(({ personId, over }) => [personId, over]),
   );

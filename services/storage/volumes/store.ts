@@ -15,7 +15,10 @@ const remember = (db: Db, { root, area, mountPoint, marker }: KnownVolume): Prom
   upsertRows(db, 'volume', [{ root, area, mountPoint, marker }], { key: ['root'] });
 
 /** The volumes by root. */
-export async function loadVolumes({ db, stateDir }: Context, site: SiteDocument): Promise<Volumes> {
+export async function loadVolumes(
+  { db, stateDir }: Pick<Context, 'db' | 'stateDir'>,
+  site: SiteDocument,
+): Promise<Volumes> {
   return indexBy(await inspectVolumes(site, stateDir, await loadKnown(db)), ({ root }) => root);
 }
 
