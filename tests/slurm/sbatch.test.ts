@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { course } from '../support/fixtures.ts';
 import { startOnSlurm, twoGpuSite } from '../support/slurm-site.ts';
 import { jobWhen, until } from '../support/wait.ts';
 
@@ -91,6 +92,17 @@ test('a job that is given more GPUs than it asked for holds and pays for them al
   await site.jobOf(id, 'completed');
   const elapsed = Number(await slurm.run('sacct', '-nX', '-j', id, '-o', 'elapsedraw'));
   expect(await budgetOf(user)).toMatchObject({ usedSeconds: 60 * Math.max(1, elapsed), heldSeconds: 0 });
+});
+
+test('a job that would be given more GPUs than its budget pays for says so, and starts once it does', async () => {
+  const [user] = slurm.users.add(1);
+  await site.createCourse('short', [user], { budget: '30m', jobTypes: { wide: {} } });
+  const engineId = await site.sbatch(user, '-A short -t 1 --gres=gpu:1 --exclusive', 'true');
+  const { id } = await site.jobOf(engineId);
+  await expect.poll(() => admin.get(`/v1/jobs/${id}`).then(JSON.stringify)).toContain('--exclusive');
+
+  await admin.put('/v1/courses/short', course('short', { students: [user], budget: '2h', jobTypes: { wide: {} } }));
+  expect(await site.jobOf(engineId, 'completed')).toMatchObject({ resources: { gpus: 60 } });
 });
 
 test("Slurm's limit leaves the unspent hours, also after it has forgotten the usage", async () => {

@@ -74,6 +74,23 @@ test("drift is repaired, and what is not Bursar's is left alone", async () => {
   expect((await admin.call('POST', '/v1/courses', course('physics'))).status).toBeGreaterThanOrEqual(400);
 });
 
+test('a cancel that is asked for while Bursar observes reaches Slurm afterwards', async () => {
+  const [user] = slurm.users.add(1);
+  await site.createCourse('watch', [user]);
+  const [account] = await site.accountsOf(user);
+  const engineId = await site.sbatch(user, `-A ${account} -p gpu -t 1 --mem=100 --hold`, 'true');
+  const { id } = await site.jobOf(engineId);
+  const queued = () => slurm.run('squeue', '-h', '-u', user, '-o', '%i');
+  await admin.put('/v1/site', slurm.site);
+  await admin.delete(`/v1/jobs/${id}`);
+  const since = new Date().toISOString();
+  await until('Slurm has been looked at again', async () => (await admin.get('/v1/engine')).lastSyncAt > since);
+  expect(await queued()).toBe(engineId);
+
+  await admin.put('/v1/site', document);
+  await expect.poll(queued).toBe('');
+});
+
 test('without the hook, budgets and the interactive QOS are still out of reach, and doctor says what is lost', async () => {
   const [user] = slurm.users.add(1);
   await site.createCourse('bare', [user], { budget: '10m' });

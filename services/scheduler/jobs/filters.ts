@@ -3,6 +3,7 @@ import type { JobFilters } from '#api/scheduler/jobs.ts';
 import { accountSpellings } from '#policy/accounts.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Caller } from '#shared/http/caller.ts';
+import { newestCourseId } from '../courses.ts';
 import type { Db } from '../tables.ts';
 import { type JobQuery, selectJobs, withId } from './store.ts';
 
@@ -15,12 +16,6 @@ const overseenBy = ({ login, taOf }: Caller): Expression<SqlBool> =>
     'job.courseId',
     taOf.map(({ id }) => id),
   )})`;
-
-/** Null, which no job matches, if there is none. */
-async function newestCourseId(db: Db, tag: string): Promise<number | null> {
-  const newest = db.selectFrom('course').select(({ fn }) => fn.max<number | null>('id').as('id'));
-  return (await newest.where('tag', '=', tag).executeTakeFirstOrThrow()).id;
-}
 
 /** An account has several spellings, and a job keeps the one that was shown when it ended. */
 async function inAccount(db: Db, account: string): Promise<Expression<SqlBool>> {

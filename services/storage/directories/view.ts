@@ -9,6 +9,10 @@ import type { Db } from '../tables.ts';
 
 const instant = (date: Date | null): string | null => date?.toISOString() ?? null;
 
+/** Bursar did not make it, and sets no quota on it. One that is pending has no custody only because it does not exist. */
+export const awaitsAdoption = ({ custody, state }: Pick<DirectoryView, 'custody' | 'state'>): boolean =>
+  custody === 'none' && state !== 'pending';
+
 /** A page of the directories that meet all conditions, which may also name `person.login` and `course.tag`. */
 export async function listDirectories(
   db: Db,
@@ -46,7 +50,7 @@ export async function listDirectories(
     ...row,
     id: String(row.id),
     path: row.move?.path ?? row.path,
-    quotaBytes: row.custody === 'none' && row.state !== 'pending' ? null : row.quotaBytes,
+    quotaBytes: awaitsAdoption(row) ? null : row.quotaBytes,
     measuredAt: instant(row.measuredAt),
     exceptionUntil: instant(row.exceptionUntil),
     endsAt: row.custody === 'full' ? instant(row.endsAt) : null,

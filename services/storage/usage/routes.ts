@@ -13,7 +13,7 @@ import { type Context, loadSite } from '../context.ts';
 import { mark } from '../directories/dirty.ts';
 import { directoryId, idsOf, personalIds } from '../directories/ids.ts';
 import { loadAllotments } from '../directories/load.ts';
-import { listDirectories, viewDirectory } from '../directories/view.ts';
+import { awaitsAdoption, listDirectories, viewDirectory } from '../directories/view.ts';
 import { courseOf, personIdOf } from '../lookup.ts';
 import type { Db } from '../tables.ts';
 import type { Meter } from './meter.ts';
@@ -48,8 +48,9 @@ async function exceptable(db: Db, { login, area }: { login: string; area: string
   return viewDirectory(db, directoryId(area, await personIdOf(db, login)));
 }
 
-function assertAdopted({ id, path, state, custody }: DirectoryView): void {
-  if (custody !== 'none' || state === 'pending') return;
+function assertAdopted(directory: DirectoryView): void {
+  if (!awaitsAdoption(directory)) return;
+  const { id, path } = directory;
   const detail = `Bursar did not make ${path}, and sets no quota on it until PUT /v1/storage/directories/${id}/custody adopts it.`;
   throw new Problem(409, 'not_adopted', detail);
 }

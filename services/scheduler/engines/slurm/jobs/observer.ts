@@ -106,12 +106,13 @@ export class Observer {
   async #search(now: Date): Promise<Answer | undefined> {
     if (now.getTime() - this.#searchedAtMs < SEARCH_EVERY_MS && this.error === null) return undefined;
     const cursor = await this.#context.db.selectFrom('slurmCursor').select('searchedTo').executeTakeFirst();
-    return this.#ask(() => searchStays((cursor?.searchedTo ?? now).getTime() - SEARCH_OVERLAP_MS));
+    return this.#ask(() => searchStays((cursor?.searchedTo ?? now).getTime() - SEARCH_OVERLAP_MS), true);
   }
 
-  async #ask(question: () => Promise<Stay[]>): Promise<Answer | undefined> {
+  /** Whether an answer is complete takes a call of its own, and matters only where silence is evidence. */
+  async #ask(question: () => Promise<Stay[]>, countsSilence: boolean): Promise<Answer | undefined> {
     try {
-      const isComplete = !(await hasUndeliveredRecords());
+      const isComplete = countsSilence && !(await hasUndeliveredRecords());
       const stays = await question();
       this.error = null;
       return { stays, isComplete };
@@ -122,9 +123,11 @@ export class Observer {
   }
 
   async #gather(ids: string[], entries: Map<string, QueueEntry>, now: Date): Promise<(slurmId: string) => Evidence> {
-    const answer = ids.length > 0 && this.error === null ? await this.#ask(() => readStays(ids)) : undefined;
+    const missing = ids.filter((id) => !entries.has(id));
+    const isWorthAsking = ids.length > 0 && this.error === null;
+    const answer = isWorthAsking ? await this.#ask(() => readStays(ids), missing.length > 0) : undefined;
     const stays = answer && groupBy(answer.stays, ({ slurmId }) => slurmId);
-    const gone = answer ? ids.filter((id) => !entries.has(id)) : [];
+    const gone = answer ? missing : [];
     const since = new Map(gone.map((id) => [id, this.#goneSince.get(id) ?? now.getTime()]));
     this.#goneSince = since;
     return (slurmId) => ({

@@ -6,7 +6,10 @@ const EXPLANATIONS: [RegExp, string][] = [
   [/^Resources$/, 'It waits for resources to come free.'],
   [/^Priority$/, 'Other jobs are ahead of it.'],
   [/^AssocGrpJobsLimit$/, 'Your team runs one job at a time.'],
-  [/^AssocGrp.*Minutes$/, 'It waits until Slurm has been told of its hours.'],
+  [
+    /^AssocGrp.*Minutes$/,
+    'Slurm counts too few hours for it. If this lasts, it would get more GPUs than its budget pays for, as with --exclusive.',
+  ],
   [/^QOSMax.*PerUser/, 'You are using all that one user may in this pool.'],
   [/^(Reservation|ReqNodeNotAvail)/, 'The nodes that it needs are reserved or out of service.'],
   [/^(None|QOSGrpJobsLimit)$/, 'Slurm is about to consider it.'],
