@@ -29,6 +29,13 @@ const { metafile } = await build({
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
 });
 
+// Once split off, a CommonJS module has only a default export, where Node would also give the named ones.
+for (const [importer, { imports }] of Object.entries(metafile.inputs)) {
+  const unsafe = imports.find(({ kind, path }) => kind === 'dynamic-import' && metafile.inputs[path]?.format === 'cjs');
+  if (unsafe)
+    throw new Error(`${importer} loads ${unsafe.original} with import(). Load a module that imports it instead.`);
+}
+
 // The libraries' licences ask to be kept with their code.
 const libraries = new Set(
   Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),

@@ -46,8 +46,8 @@ export function addCourseCommands(program: Command): void {
     course.command('export <tag>').description('print a definition that can be applied again'),
     async ({ call }, tag: string) => {
       const definition = await call('GET /v1/courses/{tag}/definition', { params: { tag } });
-      const { stringify } = await import('yaml');
-      return { data: definition, lines: stringify(definition).trimEnd().split('\n') };
+      const { yamlLines } = await import('./yaml.ts');
+      return { data: definition, lines: yamlLines(definition) };
     },
   );
   for (const [verb, description, key] of STATE_CHANGES) {
