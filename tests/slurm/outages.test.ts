@@ -194,3 +194,34 @@ test('changing engine lets the old one finish the jobs it has, and hands later o
   expect((await admin.get(`/v1/jobs?user=${user}`)).items).toHaveLength(5);
   expect(await budget()).toMatchObject({ usedSeconds: charged(...jobs), heldSeconds: 0 });
 });
+
+/** Leaves Slurm while its accounts cannot be changed. Gives a student who has one. */
+async function leaveInOutage(tag) {
+  await admin.put('/v1/site', slurm.site);
+  const member = await student(tag);
+  await slurm.halt('slurmdbd');
+  await admin.put('/v1/site', { ...slurm.site, engine: 'local' });
+  return member;
+}
+
+test('a site that leaves Slurm during an outage stays until its accounts are gone, also across a restart', async () => {
+  const { user, submit } = await leaveInOutage('exit');
+  const { id } = await submit(['true']);
+  await site.bursar.crash('scheduler');
+  const during = await admin.get('/v1/engine');
+  await slurm.resume('slurmdbd');
+  expect(during).toMatchObject({ engine: 'slurm', changingTo: 'local' });
+
+  await jobWhen(admin, id, 'completed');
+  expect(await site.accountsOf(user)).toEqual([]);
+});
+
+test('a site whose Slurm is gone for good leaves it with observeOnly, and does not go back', async () => {
+  const { submit } = await leaveInOutage('gone');
+  await admin.put('/v1/site', { ...slurm.site, engine: 'local', slurm: { observeOnly: true } });
+  await jobWhen(admin, (await submit(['true'])).id, 'completed');
+
+  await admin.put('/v1/site', { ...slurm.site, engine: 'local' });
+  await site.bursar.crash('scheduler');
+  expect(await admin.get('/v1/engine')).toMatchObject({ engine: 'local' });
+});

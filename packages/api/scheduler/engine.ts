@@ -19,7 +19,9 @@ export type Difference = Static<typeof Difference>;
 export const EngineView = Type.Object({
   engine: Type.Enum(['local', 'slurm'], { description: 'The engine in charge now.' }),
   changingTo: Nullable(
-    Type.Enum(['local', 'slurm'], { description: "Takes over once this engine's jobs have ended." }),
+    Type.Enum(['local', 'slurm'], {
+      description: "Takes over once this engine's jobs have ended, and Bursar's accounts in Slurm are gone.",
+    }),
   ),
   observeOnly: Type.Boolean(),
   inSync: Type.Boolean({ description: 'Always true on the local engine, which reads the policy itself.' }),

@@ -4,6 +4,7 @@ import { startLoop } from '#shared/loop.ts';
 import type { Context } from '../context.ts';
 import type { Engine } from './engine.ts';
 import { startLocalEngine } from './local/engine.ts';
+import { endTenancy, isTenant } from './slurm/tenancy.ts';
 
 type EngineName = Site['engine'];
 
@@ -16,18 +17,24 @@ const CHANGING_CHECK_MS = 500;
  * that were only waiting go to the new engine as they are.
  */
 async function choose({ db, policies }: Context): Promise<{ name: EngineName; isChanging: boolean }> {
-  const wanted = (await policies.latest(db))?.site.engine ?? 'local';
+  const site = (await policies.latest(db))?.site;
+  const wanted = site?.engine ?? 'local';
   const leftover =
     wanted === 'local'
       ? sql`select from slurm_link where is_open limit 1`
       : sql`select from job where ended_at is null and state = 'running' and engine_id is null limit 1`;
-  const isChanging = (await leftover.execute(db)).rows.length > 0;
+  const removesAccounts = wanted === 'local' && !site?.document.slurm?.observeOnly;
+  const isChanging = (removesAccounts && (await isTenant(db))) || (await leftover.execute(db)).rows.length > 0;
   const other = wanted === 'local' ? 'slurm' : 'local';
   return { name: isChanging ? other : wanted, isChanging };
 }
 
-const start = async (context: Context, name: EngineName): Promise<Engine> =>
-  name === 'local' ? startLocalEngine(context) : (await import('./slurm/engine.ts')).startSlurmEngine(context);
+async function start(context: Context, name: EngineName): Promise<Engine> {
+  if (name === 'slurm') return (await import('./slurm/engine.ts')).startSlurmEngine(context);
+  // Accounts that were left behind with `observeOnly` must not call the site back once that key is gone.
+  await endTenancy(context.db);
+  return startLocalEngine(context);
+}
 
 /** Runs one engine at a time, and stands for whichever that is. */
 export async function startEngine(context: Context): Promise<Engine> {

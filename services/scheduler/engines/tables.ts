@@ -22,6 +22,8 @@ export interface EngineTables {
   slurmLink: SlurmLink;
   /** One row: how far Slurm's accounting has been searched for jobs. */
   slurmCursor: { id: true; searchedTo: Date };
+  /** One row while Slurm may hold accounts of Bursar's. */
+  slurmTenancy: { id: true };
 }
 
 export const engineMigrations: Migrations = {
@@ -41,4 +43,5 @@ export const engineMigrations: Migrations = {
 
     create table slurm_cursor (id boolean primary key check (id), searched_to timestamptz not null);
   `,
+  slurmTenancy: 'create table slurm_tenancy (id boolean primary key check (id))',
 };

@@ -70,13 +70,6 @@ export function startSlurmEngine(context: Context): Engine {
     return LOCK_RETRY_MS;
   });
 
-  /** A last sync then takes Bursar's accounts away, so that nothing runs in them uncharged. */
-  const isLeavingSlurm = (): Promise<boolean> =>
-    policies.latest(db).then(
-      (policy) => policy?.site.engine === 'local',
-      () => false,
-    );
-
   function wake(): void {
     syncer.invalidate();
     syncing.wake();
@@ -111,10 +104,6 @@ export function startSlurmEngine(context: Context): Engine {
     async stop() {
       for (const unsubscribe of subscriptions) unsubscribe();
       await Promise.all([syncing.stop(), polling.stop()]);
-      if (await isLeavingSlurm()) {
-        syncer.invalidate();
-        await unlessBusy(db, SYNC_LOCK, () => syncer.sync());
-      }
       policies.useNodes(undefined);
     },
   };

@@ -119,7 +119,7 @@ export class Syncer {
     this.foreignAccounts = result.foreignAccounts;
     this.#dueIn(toSeconds(site.document.slurm?.syncEvery ?? DEFAULT_SYNC_EVERY) * 1000);
     this.#dueIn(result.dueAgainMs - Date.now());
-    if (result.complaints.length > 0) this.#dueIn(RETRY_MS);
+    if (result.complaints.length > 0 || site.engine !== 'slurm') this.#dueIn(RETRY_MS);
   }
 
   async #syncHours(site: Site, cluster: Cluster): Promise<void> {

@@ -5,6 +5,7 @@ import { loadCapacity } from '../../../capacity/store.ts';
 import type { Context } from '../../../context.ts';
 import { billsAsLedger, type Cluster, hasDecay, readCluster } from '../cluster.ts';
 import { budgetOfAccount, hookTableDir } from '../names.ts';
+import { beginTenancy, endTenancy } from '../tenancy.ts';
 import { type Access, isAdmitted, slurmAccountOf, wantedAccounts } from './accounts.ts';
 import { readActual, readCounters } from './actual.ts';
 import { applyChanges, resetUsage } from './apply.ts';
@@ -102,7 +103,7 @@ async function loadWanted({ context, cluster }: Syncing, { accesses, limitOf }: 
  * nothing there once its last job has gone.
  */
 export async function syncAll(syncing: Syncing): Promise<WholeResult> {
-  const { site, cluster } = syncing;
+  const { context, site, cluster } = syncing;
   const now = new Date();
   const [actual, books] = await Promise.all([readActual(cluster), readBooks(syncing, 'all')]);
   const ownNames = new Set(actual.entries.filter(({ kind }) => kind === 'account').map(({ name }) => name));
@@ -115,6 +116,7 @@ export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   const seen = { foreignAccounts: [...actual.foreignAccounts], dueAgainMs };
   if (site.document.slurm?.observeOnly) return { ...seen, changes, complaints: [], deferred: [] };
 
+  if (!hasLeft) await beginTenancy(context.db);
   const conflicts = new Set(changes.filter(({ action }) => action === 'conflict').map(({ name }) => name));
   const served = hasLeft ? [] : books.accesses.filter(({ seat }) => !conflicts.has(seat.course.tag));
   const possible = changes.filter(({ action }) => action !== 'conflict');
@@ -125,6 +127,7 @@ export async function syncAll(syncing: Syncing): Promise<WholeResult> {
   );
   const complaints = await applyChanges(due, cluster.name);
   const left = due.length > 0 ? diff(wanted, await readActual(await readCluster()), books.uses, Date.now()) : changes;
+  if (hasLeft && !left.some(({ kind }) => kind === 'account')) await endTenancy(context.db);
   // sacctmgr also fails where there was nothing to do.
   const unmet = left.length > later.length + conflicts.size ? complaints : [];
   await forgetOldUsage(syncing, books);
