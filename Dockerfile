@@ -1,5 +1,5 @@
 # One image for the four services and the command line. Its Postgres client must be no older than the server.
-ARG NODE_IMAGE=node:24-trixie-slim
+ARG NODE_IMAGE=node:26-trixie-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /opt/bursar

@@ -7,9 +7,9 @@ DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
   curl docker.io e2fsprogs iproute2 iptables mmdebstrap systemd
 mkdir -p $cache
 
-# Debian 12 has neither Compose v2 nor Node 24.
+# Debian 12 has neither Compose v2 nor Node 26.
 [ -d $cache/compose ] || micromamba create -qy -p $cache/compose -c conda-forge docker-compose
-[ -d $cache/node ] || micromamba create -qy -p $cache/node -c conda-forge nodejs=24
+[ -d $cache/node ] || micromamba create -qy -p $cache/node -c conda-forge nodejs=26
 
 # Only unpacked: the package would also give this host services.
 if [ ! -d $cache/nspawn ]; then

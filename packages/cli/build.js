@@ -22,7 +22,7 @@ const { metafile } = await build({
   metafile: true,
   platform: 'node',
   format: 'esm',
-  target: 'node20.19',
+  target: 'node26',
   // These serve files from their own directories, so they are installed instead.
   external: Object.keys(dependencies),
   // CommonJS libraries load Node's own modules with `require`.

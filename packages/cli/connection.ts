@@ -80,7 +80,7 @@ export async function allOf<Item>(
   page: (query: { limit: number; cursor?: string }) => Promise<{ items: Item[]; next: string | null }>,
 ): Promise<Item[]> {
   const items: Item[] = [];
-  for (let cursor: string | undefined; ; ) {
+  for (let cursor: string | undefined; ;) {
     const { items: more, next } = await page({ limit: 1000, cursor });
     items.push(...more);
     if (next === null) return items;

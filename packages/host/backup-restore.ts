@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempDisposableSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import pg from 'pg';
@@ -84,37 +84,30 @@ export async function restore(file: string, options: { dir?: string; replace?: b
   if (!existsSync(file)) throw misconfigured(`There is no file ${file}.`);
   if (await isClaimed(dir)) throw misconfigured(`Bursar is running in ${dir}. Stop it first.`);
 
-  const scratch = mkdtempSync(join(tmpdir(), 'bursar-restore-'));
-  const script = join(scratch, 'backup.sql');
-  try {
-    await runPostgresTool('pg_restore', dir, [
-      '--no-owner',
-      '--no-privileges',
-      `--file=${script}`,
-      resolve(file),
-    ]).catch((error) => {
+  using scratch = mkdtempDisposableSync(join(tmpdir(), 'bursar-restore-'));
+  const script = join(scratch.path, 'backup.sql');
+  await runPostgresTool('pg_restore', dir, ['--no-owner', '--no-privileges', `--file=${script}`, resolve(file)]).catch(
+    (error) => {
       throw misconfigured(`${file} is not a whole backup, so nothing was changed. ${errorMessage(error)}`);
-    });
-    await withDatabase(dir, async (url) => {
-      await refuseIfInUse(url, options.replace ?? false);
-      await forgetEvents(dir);
-      const steps = [
-        `--command=set client_min_messages = error; drop schema if exists ${SCHEMAS} cascade`,
-        `--file=${script}`,
-        ...[...refuseNewerSchemas, skipJobNumbers].map((statement) => `--command=${statement}`),
-      ];
-      const strictly = [
-        '--no-psqlrc',
-        '--quiet',
-        '--single-transaction',
-        '--set=ON_ERROR_STOP=1',
-        '--set=VERBOSITY=terse',
-      ];
-      await runPostgresTool('psql', dir, [...strictly, ...steps], url);
-      await skipUnixIdsOnDisk(url, dir);
-    });
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+    },
+  );
+  await withDatabase(dir, async (url) => {
+    await refuseIfInUse(url, options.replace ?? false);
+    await forgetEvents(dir);
+    const steps = [
+      `--command=set client_min_messages = error; drop schema if exists ${SCHEMAS} cascade`,
+      `--file=${script}`,
+      ...[...refuseNewerSchemas, skipJobNumbers].map((statement) => `--command=${statement}`),
+    ];
+    const strictly = [
+      '--no-psqlrc',
+      '--quiet',
+      '--single-transaction',
+      '--set=ON_ERROR_STOP=1',
+      '--set=VERBOSITY=terse',
+    ];
+    await runPostgresTool('psql', dir, [...strictly, ...steps], url);
+    await skipUnixIdsOnDisk(url, dir);
+  });
   console.log(`Restored ${file}. Start Bursar, then repeat what was done since, revoking tokens first.`);
 }

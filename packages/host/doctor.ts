@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempDisposableSync, readFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AccountsApi } from '#api/accounts.ts';
@@ -61,12 +61,8 @@ function capacityFinding(nodes: Node[]): Finding {
 
 /** The trial jobs run in a directory of their own, so that a running Bursar is not disturbed. */
 async function localFindings(nodes: Node[]): Promise<Finding[]> {
-  const scratch = mkdtempSync(join(tmpdir(), 'bursar-doctor-'));
-  try {
-    return [capacityFinding(nodes), ...confinementFindings(await probeHost(scratch), nodes)];
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  using scratch = mkdtempDisposableSync(join(tmpdir(), 'bursar-doctor-'));
+  return [capacityFinding(nodes), ...confinementFindings(await probeHost(scratch.path), nodes)];
 }
 
 /** Prints what is right and wrong with this host. Only an error, not a warning, fails the command. */

@@ -1,4 +1,4 @@
-import { Session } from 'node:inspector';
+import { Session } from 'node:inspector/promises';
 
 const CHECK_MS = 10_000;
 /** The share of the time that a service may work and still count as idle. */
@@ -6,12 +6,11 @@ const IDLE_UTILISATION = 0.02;
 const WORTH_RELEASING_BYTES = 8e6;
 
 /** The one call by which V8 also shrinks its heap. The session is inside this process, and opens no port. */
-function collectGarbage(): Promise<void> {
+async function collectGarbage(): Promise<void> {
   const session = new Session();
   session.connect();
-  return new Promise<void>((resolve) => session.post('HeapProfiler.collectGarbage', () => resolve())).then(() =>
-    session.disconnect(),
-  );
+  await session.post('HeapProfiler.collectGarbage');
+  session.disconnect();
 }
 
 /** V8 grows its heap for a burst of work, and collects only as more is allocated, so an idle service would keep it. */

@@ -1,15 +1,3 @@
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) append(groups, keyOf(item), item);
-  return groups;
-}
-
-export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}
-
 export function indexBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T> {
   const index = new Map<K, T>();
   for (const item of items) index.set(keyOf(item), item);

@@ -7,7 +7,7 @@ test('a service whose log is on a full disk carries on', () => {
     const log = (await import('#shared/log.ts')).createLogger('gateway');
     log.info('first');
     setImmediate(() => log.info('second') ?? setImmediate(() => process.exit(7)));`;
-  const { status } = spawnSync(process.execPath, ['--import', 'tsx', '--input-type=module', '--eval', program], {
+  const { status } = spawnSync(process.execPath, ['--input-type=module', '--eval', program], {
     stdio: ['ignore', openSync('/dev/full', 'w'), 'inherit'],
     timeout: 30_000,
     killSignal: 'SIGKILL',

@@ -19,8 +19,7 @@ export class Turns {
 
   /** Resolves with how to give the turn back. Undefined if too many are waiting already. */
   take(key: string): Promise<() => void> | undefined {
-    const state = this.#keys.get(key) ?? { underWay: 0, waiting: [] };
-    this.#keys.set(key, state);
+    const state = this.#keys.getOrInsert(key, { underWay: 0, waiting: [] });
     const giveBack = (): void => {
       const next = state.waiting.shift();
       if (next) next();

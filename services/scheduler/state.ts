@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { StateChange } from '#api/events.ts';
 import type { Course, Member } from '#policy/state.ts';
-import { byId, groupBy } from '#shared/collections.ts';
+import { byId } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { storeState } from '#shared/db/state-tables.ts';
 import { announceMovedEnds } from './capacity/store.ts';
@@ -51,7 +51,7 @@ export async function applyState(trx: Db, policies: PolicyCache, change: StateCh
   await storeState(trx, change);
   const courses = await loadCourses(trx, idsOf(change.courses));
 
-  const members = groupBy(change.members, ({ courseId }) => courseId);
+  const members = Map.groupBy(change.members, ({ courseId }) => courseId);
   const poorer: number[][] = [];
   for (const course of courses) {
     poorer.push(await updateBudgets(trx, course, before.get(course.id), members.get(course.id) ?? [], now));

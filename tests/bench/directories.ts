@@ -1,7 +1,7 @@
 /*
  * What directories add to a course write, and how long the storage service keeps a request waiting meanwhile.
  *
- *   node --import tsx tests/bench/directories.ts [--students 1000] [--rounds 5]
+ *   node tests/bench/directories.ts [--students 1000] [--rounds 5]
  */
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';

@@ -1,5 +1,5 @@
 // How soon a class can run jobs, and whether adding one student depends on the size of the class.
-// Run after `npm run build`: node --import tsx tests/bench/provisioning.ts
+// Run after `npm run build`: node tests/bench/provisioning.ts
 import assert from 'node:assert/strict';
 import { startBursar } from '../support/bursar.ts';
 import { course, smallSite } from '../support/fixtures.ts';

@@ -2,7 +2,7 @@
  * A sweep beside the script that sites write themselves, run one user at a time and on all cores. Each gets a fresh
  * copy of the same ext4 image, so it needs root.
  *
- *   node --import tsx tests/bench/sweep.ts [--scale 10] [--rounds 3] [--users 200]
+ *   node tests/bench/sweep.ts [--scale 10] [--rounds 3] [--users 200]
  */
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readFileSync } from 'node:fs';

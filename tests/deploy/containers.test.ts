@@ -47,7 +47,7 @@ describe('Compose', () => {
   });
   afterAll(() => compose('down', '--timeout', '1'));
 
-  test('six services are healthy, on Node 24, and only the gateway is published', async () => {
+  test('six services are healthy, on Node 26, and only the gateway is published', async () => {
     const containers = (await compose('ps', '--format', 'json'))
       .trim()
       .split('\n')
@@ -59,7 +59,7 @@ describe('Compose', () => {
     );
     expect(containers.map(({ Health }) => Health)).toEqual(Array(6).fill('healthy'));
     expect(published).toEqual(['gateway 127.0.0.1:8640']);
-    expect(await compose('exec', '-T', 'gateway', 'node', '--version')).toMatch(/^v24\./);
+    expect(await compose('exec', '-T', 'gateway', 'node', '--version')).toMatch(/^v26\./);
     expect(await curl('/')).toContain('<html');
   });
 

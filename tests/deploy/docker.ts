@@ -10,7 +10,7 @@ import { CACHE, removeCgroups } from './host.ts';
 export const COMPOSE = join(CACHE, 'compose/bin/docker-compose');
 const DOCKER = '/usr/bin/docker';
 /** Each stand-in takes the name of the official image, so that nothing has to be told about it. */
-const IMAGES = { node: 'node:24-trixie-slim', postgres: 'postgres:17', redis: 'redis:7' };
+const IMAGES = { node: 'node:26-trixie-slim', postgres: 'postgres:17', redis: 'redis:7' };
 
 /**
  * A Docker engine in namespaces of its own, with stand-ins for the base images. Its bridge and firewall rules stay off

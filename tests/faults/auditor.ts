@@ -7,7 +7,7 @@ import { BUDGET_SECONDS, GPUS } from './workload.ts';
 
 async function everything(api, path) {
   const items = [];
-  for (let cursor = ''; cursor !== null; ) {
+  for (let cursor = ''; cursor !== null;) {
     const page = await api.get(`${path}?limit=1000${cursor && `&cursor=${cursor}`}`);
     items.push(...page.items);
     cursor = page.next;

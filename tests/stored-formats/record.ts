@@ -1,5 +1,5 @@
 // Records today's stored format as N.sql, and what the API says about it as N.json. Run it as root, once for each release
-// that adds a migration: node --import tsx tests/stored-formats/record.ts N
+// that adds a migration: node tests/stored-formats/record.ts N
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { startBursar } from '../support/bursar.ts';

@@ -40,8 +40,7 @@ const statementNames = new Map<string, string>();
 function namingStatements(client: pg.PoolClient): PostgresPoolClient {
   const query = (text: string, values: unknown[]): Promise<pg.QueryResult> => {
     if (!text.startsWith(PREPARED_MARK)) return client.query(text, values);
-    if (!statementNames.has(text)) statementNames.set(text, `statement${statementNames.size}`);
-    return client.query({ name: statementNames.get(text), text, values });
+    return client.query({ name: statementNames.getOrInsert(text, `statement${statementNames.size}`), text, values });
   };
   return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release() };
 }
@@ -60,7 +59,7 @@ export function openDatabase<Tables>(url: string, schema: Backend, log: Logger):
   pool.on('error', () => {});
   return new Kysely<Tables>({
     dialect: new PostgresDialect({
-      pool: { connect: () => pool.connect().then(namingStatements), end: () => pool.end() },
+      pool: { connect: () => pool.connect().then(namingStatements), end: () => pool.end(), options: pool.options },
     }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
   });

@@ -42,8 +42,7 @@ export function listenForNotifications(options: pg.ClientConfig, log: Logger): N
 
   return {
     on(channel, callback) {
-      const callbacks = subscribers.get(channel) ?? new Set();
-      subscribers.set(channel, callbacks.add(callback));
+      const callbacks = subscribers.getOrInsert(channel, new Set()).add(callback);
       loop.wake();
       return () => callbacks.delete(callback);
     },

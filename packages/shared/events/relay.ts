@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { Queue, QueueEvents } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { type Kysely, sql } from 'kysely';
-import { groupBy, mustGet } from '../collections.ts';
+import { mustGet } from '../collections.ts';
 import type { Notifications } from '../db/listen.ts';
 import { isAnyOf } from '../db/rows.ts';
 import type { Logger } from '../log.ts';
@@ -79,7 +79,7 @@ export function startRelay({ source, destinations, db, redis, notifications, log
       .limit(BATCH)
       .execute();
     if (rows.length === 0) return 0;
-    for (const [destination, group] of groupBy(rows, (row) => row.destination)) {
+    for (const [destination, group] of Map.groupBy(rows, (row) => row.destination)) {
       await mustGet(queues, destination).addBulk(
         group.map(({ id, topic, payload, requestId, createdAt }) => ({
           name: topic,

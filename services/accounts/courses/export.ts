@@ -1,6 +1,5 @@
 import type { CourseDefinition } from '#policy/course.ts';
 import type { Course } from '#policy/state.ts';
-import { groupBy } from '#shared/collections.ts';
 import type { Db } from '../tables.ts';
 
 /** The course as it is now. Those whom its directory group added are named only in their teams, so they go on following it. */
@@ -16,7 +15,7 @@ export async function exportCourse(db: Db, { id, settings }: Course): Promise<Co
     .orderBy('person.login')
     .execute();
   const loginsOf = (some: typeof members): string[] => some.map(({ login }) => login);
-  const teams = [...groupBy(members, ({ team }) => team)].flatMap(([team, some]) =>
+  const teams = [...Map.groupBy(members, ({ team }) => team)].flatMap(([team, some]) =>
     team === null ? [] : [[team, loginsOf(some)]],
   );
   const isListed = ({ role, isFollower }: (typeof members)[number]): boolean =>

@@ -1,6 +1,6 @@
 import { AndFilter, type Client, type Entry, EqualityFilter, type Filter, OrFilter } from 'ldapts';
 import type { DirectoryDocument } from '#policy/site/people.ts';
-import { append, distinct } from '#shared/collections.ts';
+import { distinct } from '#shared/collections.ts';
 import { withDirectory } from './connection.ts';
 import { allValuesOf, readEntry, search, valuesOf } from './entries.ts';
 
@@ -92,7 +92,7 @@ export function loginsByAddress(directory: DirectoryDocument, addresses: string[
       for (const entry of await search(client, base, equalsAny(mailAttribute, some), attributes)) {
         const login = loginOf(entry, loginAttribute);
         const asked = lowerValuesOf(entry, mailAttribute).filter((address) => some.includes(address));
-        if (login) for (const address of asked) append(logins, address, login);
+        if (login) for (const address of asked) logins.getOrInsert(address, []).push(login);
       }
     }
     return logins;

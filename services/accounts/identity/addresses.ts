@@ -1,6 +1,5 @@
 import type { PersonView } from '#api/accounts/people.ts';
 import type { SiteDocument } from '#policy/site.ts';
-import { groupBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Db } from '../tables.ts';
 
@@ -30,7 +29,7 @@ export async function loadAddresses(db: Db, logins: string[]): Promise<Map<strin
     .where(isAnyOf('login', logins))
     .orderBy('address.id')
     .execute();
-  return groupBy(rows, ({ login }) => login);
+  return Map.groupBy(rows, ({ login }) => login);
 }
 
 /** Where to write to someone. What a course's TAs gave serves for that course's letters, and only if nothing else does. */

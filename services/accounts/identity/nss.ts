@@ -2,7 +2,6 @@ import { type RawBuilder, sql } from 'kysely';
 import { formerTag, ownGroupName, taGroupName, teamGroupName } from '#policy/group-names.ts';
 import { areaRoot } from '#policy/layout.ts';
 import { identityRules } from '#policy/site/people.ts';
-import { groupBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { lastsAt } from '../conditions.ts';
 import { coursesInUse } from '../courses/store.ts';
@@ -57,7 +56,7 @@ async function courseGroups(db: Db, now: Date): Promise<{ name: string; gid: num
   const newest = new Map(courses.map(({ tag, id }) => [tag, id]));
   const courseIds = courses.map(({ id }) => id);
   const teams = db.selectFrom('team').select(['courseId', 'name', 'gid']).where(isAnyOf('courseId', courseIds));
-  const teamsOf = groupBy(await teams.orderBy('id').execute(), ({ courseId }) => courseId);
+  const teamsOf = Map.groupBy(await teams.orderBy('id').execute(), ({ courseId }) => courseId);
   return courses.flatMap(({ id, tag, gid, taGid }) => {
     const name = newest.get(tag) === id ? tag : formerTag(tag, id);
     return [

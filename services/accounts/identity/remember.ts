@@ -1,6 +1,6 @@
 import type { Selectable } from 'kysely';
 import type { SiteDocument } from '#policy/site.ts';
-import { distinct, groupBy, indexBy } from '#shared/collections.ts';
+import { distinct, indexBy } from '#shared/collections.ts';
 import { insertRows, isAnyOf } from '#shared/db/rows.ts';
 import type { Db, Tables } from '../tables.ts';
 import { loginInAddress } from './logins.ts';
@@ -80,7 +80,7 @@ export async function rememberFromRoster(
   source: Source,
 ): Promise<string[]> {
   if (pairs.length === 0) return [];
-  const byAddress = groupBy(pairs, ({ address }) => address);
+  const byAddress = Map.groupBy(pairs, ({ address }) => address);
   const spelledIn = ({ login, address }: Pair): string => loginInAddress(address, mailDomains) ?? login;
   const personIds = await personIdsOf(trx, [...pairs.map(({ login }) => login), ...pairs.map(spelledIn)]);
   const credible = pairs.filter(

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { PersonView } from '#api/accounts/people.ts';
 import { accessEnd, isCurrent, type Person } from '#policy/state.ts';
-import { groupBy, indexBy } from '#shared/collections.ts';
+import { indexBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { loadAddresses, mailAddress } from '../identity/addresses.ts';
 import { loadSite } from '../site/store.ts';
@@ -29,7 +29,7 @@ export async function loadMemberships(db: Db, personIds: number[]): Promise<Map<
     .where(isAnyOf('personId', personIds))
     .orderBy('course.id', 'desc')
     .execute();
-  return groupBy(rows, ({ personId }) => personId);
+  return Map.groupBy(rows, ({ personId }) => personId);
 }
 
 /** When the last of these memberships ends, and the person's login and home with it. Null is never. */

@@ -111,7 +111,7 @@ test('team names are safe, distinct, and the same in the next upload', () => {
   const labels = ['Team 10: Lanterns', 'team 10 lanterns', '../../etc', 'Bären', 'BÄREN', '灯笼', '猫头鹰', 'Owls'];
   const names = nameTeams(labels, [{ name: 'owls', label: null }]);
   expect(new Set(names.values()).size).toBe(7);
-  expect([...names.values()].every((name) => /^[a-z0-9][a-z0-9_-]{0,31}$/.test(name))).toBe(true);
+  expect(names.values().every((name) => /^[a-z0-9][a-z0-9_-]{0,31}$/.test(name))).toBe(true);
   expect(['../../etc', 'BÄREN', 'Owls'].map((label) => names.get(label))).toEqual(['etc', 'baren', 'owls']);
 
   const stored = [...names].map(([label, name]) => ({ name, label }));

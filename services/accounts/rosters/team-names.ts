@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { groupBy } from '#shared/collections.ts';
 
 const MAX_NAME_LENGTH = 32;
 const SUFFIX_LENGTH = 6;
@@ -36,7 +35,7 @@ export const possibleNames = (label: string): string[] => [slugOf(label), withSu
 export function nameTeams(labels: string[], existing: NamedTeam[]): Map<string, string> {
   const owners = new Map(existing.map(({ name, label }) => [name, label?.toLowerCase()]));
   const names = new Map<string, string>();
-  const spellings = groupBy(labels, (label) => label.toLowerCase());
+  const spellings = Map.groupBy(labels, (label) => label.toLowerCase());
   for (const label of [...spellings.keys()].sort()) {
     const [plain, suffixed] = [slugOf(label), withSuffix(label)];
     const isPlainFree = plain !== '' && (owners.get(plain) ?? label) === label && !owners.has(suffixed);

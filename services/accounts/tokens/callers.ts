@@ -1,4 +1,4 @@
-import { append, indexBy } from '#shared/collections.ts';
+import { indexBy } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Caller } from '#shared/http/caller.ts';
 import { isNewestOfTag, lastsAt } from '../conditions.ts';
@@ -21,7 +21,7 @@ async function coursesAsTa(db: Db, logins: string[], now: Date): Promise<Map<str
     .where(isNewestOfTag)
     .orderBy('course.tag')
     .execute();
-  for (const { login, ...course } of rows) append(courses, login, course);
+  for (const { login, ...course } of rows) courses.getOrInsert(login, []).push(course);
   return courses;
 }
 

@@ -1,4 +1,4 @@
-import { parse, type SerializeOptions, serialize } from 'cookie';
+import { parseCookie, stringifySetCookie } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 
 // A session is an ordinary token, cut in two. Browsers send a cookie to every port of a host, and students run servers
@@ -14,8 +14,16 @@ const KEY_LENGTH = 22;
 
 function setCookie(reply: FastifyReply, value: string, maxAge: number): void {
   const secure = reply.request.headers.origin?.startsWith('https:');
-  const options: SerializeOptions = { httpOnly: true, sameSite: 'strict', path: '/v1', secure, maxAge };
-  reply.header('set-cookie', serialize(COOKIE, value, options)).header('cache-control', 'no-store');
+  const cookie = stringifySetCookie({
+    name: COOKIE,
+    value,
+    httpOnly: true,
+    sameSite: 'strict',
+    path: '/v1',
+    secure,
+    maxAge,
+  });
+  reply.header('set-cookie', cookie).header('cache-control', 'no-store');
 }
 
 export function beginSession(reply: FastifyReply, token: string): { key: string } {
@@ -27,6 +35,6 @@ export const endSession = (reply: FastifyReply): void => setCookie(reply, '', 0)
 
 export function sessionToken({ headers }: FastifyRequest): string | undefined {
   const key = headers[KEY_HEADER];
-  const half = typeof key === 'string' && key.length === KEY_LENGTH && parse(headers.cookie ?? '')[COOKIE];
+  const half = typeof key === 'string' && key.length === KEY_LENGTH && parseCookie(headers.cookie ?? '')[COOKIE];
   return half && /^[\w-]{1,100}$/.test(half) ? half + key : undefined;
 }

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { QuotaStanding } from '#api/events.ts';
 import type { Account } from '#policy/accounts.ts';
-import { distinct, groupBy } from '#shared/collections.ts';
+import { distinct } from '#shared/collections.ts';
 import { prepared } from '#shared/db/database.ts';
 import { loadRuntimeExceptions } from '../capacity/store.ts';
 import { TAKES_SLOT } from '../jobs/migration.ts';
@@ -77,7 +77,7 @@ export async function addSlotJobs(db: Db, standings: Standing[]): Promise<void> 
   const personIds = limited.map(({ person }) => person.id);
   const jobs = await loadSlotJobs(db, personIds, [...teamJobs.keys()]);
 
-  const byPerson = groupBy(jobs, ({ personId }) => personId);
+  const byPerson = Map.groupBy(jobs, ({ personId }) => personId);
   for (const standing of limited) standing.jobs = byPerson.get(standing.person.id) ?? [];
   for (const job of jobs) teamJobs.get(job.teamId ?? 0)?.push(job);
   for (const seat of inTeams) seat.teamJobs = teamJobs.get(seat.member.teamId ?? 0) ?? [];
@@ -99,7 +99,7 @@ export async function loadSeats(
   const standings = new Map<string, Standing>();
   const budgets = new Map<number, Budget>();
   for (const row of rows) {
-    const standing: Standing = standings.get(row.login) ?? {
+    const standing = standings.getOrInsertComputed(row.login, () => ({
       person: { id: row.personId, login: row.login, uid: row.uid, suspended: row.suspended },
       timezone: policy.site.timezone,
       engine: policy.site.engine,
@@ -107,8 +107,7 @@ export async function loadSeats(
       seats: [],
       submitted: new Map(Object.entries(row.submitted ?? {})),
       jobs: [],
-    };
-    standings.set(row.login, standing);
+    }));
     let seat: Seat | undefined = standing.seats.at(-1);
     if (seat?.member.id !== row.memberId) {
       seat = {
@@ -160,7 +159,7 @@ export async function nameHolders(
       select * from job where budget_id = wanted.id and ended_at is null and number <> ${exceptNumber}
       order by number limit ${MAX_HOLDERS_NAMED}
     ) as job`.execute(db);
-  const holders = groupBy(rows, ({ budgetId }) => budgetId);
+  const holders = Map.groupBy(rows, ({ budgetId }) => budgetId);
   return (refusal) => {
     const jobs = holders.get(refusal.heldIn ?? 0) ?? [];
     return withHolders(

@@ -2,7 +2,7 @@ import type { Account } from '#policy/accounts.ts';
 import { formatSize } from '#policy/quantities.ts';
 import type { Amounts, Resources } from '#policy/resources.ts';
 import type { Node } from '#policy/site/pools.ts';
-import { distinct, groupBy, sum } from '#shared/collections.ts';
+import { distinct, sum } from '#shared/collections.ts';
 import { capacityOf, modelsFor, suits } from '../planning/fit.ts';
 import { counted, listed, type Refusal, refuse } from './refusal.ts';
 
@@ -30,7 +30,7 @@ const knownShapes = new WeakMap<readonly Node[], Shape[]>();
 function shapesOf(nodes: readonly Node[]): Shape[] {
   let shapes = knownShapes.get(nodes);
   if (!shapes) {
-    const alike = groupBy(nodes, (node) => [node.cpus, node.memoryBytes, node.gpus, node.gpuModel].join());
+    const alike = Map.groupBy(nodes, (node) => [node.cpus, node.memoryBytes, node.gpus, node.gpuModel].join());
     shapes = [...alike.values()].flatMap((group) => (group[0] ? { ...group[0], count: group.length } : []));
     knownShapes.set(nodes, shapes);
   }

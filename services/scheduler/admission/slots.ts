@@ -1,7 +1,7 @@
 import type { Account } from '#policy/accounts.ts';
 import { formatLocal } from '#policy/local-time.ts';
 import type { Resources } from '#policy/resources.ts';
-import { groupBy, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import { runLimitSeconds } from '../ledger/settle.ts';
 import { capacityOf, fitsIn, modelsFor, suits } from '../planning/fit.ts';
 import { counted, type Refusal, refuse } from './refusal.ts';
@@ -29,7 +29,7 @@ const endMs = (job: SlotJob): number => (job.run ? job.run.startedAtMs + runLimi
 /** Someone at their cap of nodes can still start a job on one of those, if their own jobs leave room for it. */
 function needsNodesBeyond(limit: number, resources: Resources, own: SlotJob[], { pool, gpuModels }: Account): boolean {
   const running = own.filter(({ run }) => run !== null);
-  const byNode = groupBy(running, ({ run }) => run?.node);
+  const byNode = Map.groupBy(running, ({ run }) => run?.node);
   const inUse = byNode.size + sum(running, (job) => job.resources.nodes - 1);
   if (inUse + resources.nodes <= limit) return false;
   const reusable = pool.nodes.filter((node) => {

@@ -1,6 +1,6 @@
 import type { NodeView, PoolView } from '#api/scheduler/nodes.ts';
 import type { Node, Pool } from '#policy/site/pools.ts';
-import { groupBy, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import { atLeastNothing, capacityOf, type Demand, less, NOTHING, totalOf } from '../planning/fit.ts';
 import type { Hold } from '../planning/snapshot.ts';
 import type { Job } from '../tables.ts';
@@ -19,7 +19,7 @@ const heldBy = (node: Node, jobs: readonly Occupant[]): Demand => ({
 
 /** The part of the seats on a node that their courses are not using. */
 function emptySeats(node: Node, holds: Hold[], jobs: Occupant[]): Demand {
-  const byCourse = groupBy(
+  const byCourse = Map.groupBy(
     holds.flatMap(({ seats }) => seats ?? []),
     ({ courseId }) => courseId,
   );
@@ -37,8 +37,11 @@ export function reportNodes(pool: Pool, capacity: Capacity, running: Occupant[],
   const current = capacity.bookings
     .map((booking) => ({ ...booking, sessions: booking.sessions.filter((session) => isUnderWay(session, nowMs)) }))
     .filter(({ sessions }) => sessions.length > 0);
-  const holds = groupBy(new SeatingChart(pool, current, new Set(capacity.outages.keys())).holds(), ({ node }) => node);
-  const jobsByNode = groupBy(running, ({ node }) => node);
+  const holds = Map.groupBy(
+    new SeatingChart(pool, current, new Set(capacity.outages.keys())).holds(),
+    ({ node }) => node,
+  );
+  const jobsByNode = Map.groupBy(running, ({ node }) => node);
 
   return pool.nodes.map((node) => {
     const jobs = jobsByNode.get(node.name) ?? [];
@@ -72,7 +75,7 @@ export function reportNodes(pool: Pool, capacity: Capacity, running: Occupant[],
 
 export function reportPool({ name, order, overcommit }: Pool, nodes: NodeReport[], waitingJobs: number): PoolView {
   const all = (key: 'total' | 'used' | 'free' | 'preemptible'): Demand => totalOf(nodes.map((node) => node[key]));
-  const byModel = groupBy(
+  const byModel = Map.groupBy(
     nodes.filter(({ total }) => total.gpus > 0),
     ({ gpuModel }) => gpuModel,
   );

@@ -40,7 +40,7 @@ async function nodeReporter(db: Db, engine: Engine): Promise<(pool: Pool) => Nod
 export function nodeHandlers({ db, serially, policies }: Context, engine: Engine): Handlers<typeof nodeOperations> {
   async function change(node: string, verb: keyof typeof OUTAGE_AFTER, origin: Origin): Promise<NodeView> {
     const { pools } = await currentSite(db, policies);
-    const pool = [...pools.values()].find(({ nodes }) => nodes.some(({ name }) => name === node));
+    const pool = pools.values().find(({ nodes }) => nodes.some(({ name }) => name === node));
     if (!pool) throw notFound(`There is no node ${node}.`);
     const kind = OUTAGE_AFTER[verb];
     await serially(async (trx) => {

@@ -1,5 +1,5 @@
 import type { Node, Pool } from '#policy/site/pools.ts';
-import { append, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import { capacityOf, type Demand, less, suits, times, timesItFits } from '../planning/fit.ts';
 import type { Hold } from '../planning/snapshot.ts';
 import { isUnderWay, overlap } from './sessions.ts';
@@ -87,7 +87,7 @@ export class SeatingChart {
       if (seats === 0) continue;
       session.placed.push({ node: name, seats });
       const { startsAtMs, endsAtMs } = session;
-      append(this.#taken, name, { startsAtMs, endsAtMs, amount: times(seating.seat, seats) });
+      this.#taken.getOrInsert(name, []).push({ startsAtMs, endsAtMs, amount: times(seating.seat, seats) });
     }
   }
 

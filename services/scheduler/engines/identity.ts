@@ -44,7 +44,7 @@ export async function loadIdentities(
     const { personId, login, uid, ownGid: gid, hostHome, role, teamGid } = row;
     if (uid === null || gid === null) continue;
     const home = homeOf(site.document, stateDir, row);
-    const identity = identities.get(personId) ?? {
+    const identity = identities.getOrInsertComputed(personId, () => ({
       login,
       uid,
       gid,
@@ -52,8 +52,7 @@ export async function loadIdentities(
       groupNames: new Map([[loginGid, identityRules(site.document).loginGroup]]),
       isHostUser: hostHome !== null,
       home,
-    };
-    identities.set(personId, identity);
+    }));
     if (!isCurrent(row, row, now)) continue;
     identity.groupNames.set(row.gid, row.tag);
     if (role === 'ta') identity.groupNames.set(row.taGid, taGroupName(row.tag));

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { StorageApi } from '#api/storage.ts';
 import { accountsOf } from '#policy/accounts.ts';
 import type { Site } from '#policy/site.ts';
-import { byId, groupBy, indexBy, sum } from '#shared/collections.ts';
+import { byId, indexBy, sum } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Context } from '../context.ts';
 import type { Db } from '../tables.ts';
@@ -49,7 +49,7 @@ export async function loadOthers(
       .execute(),
   ]);
 
-  const [counts, spent] = [byId(headcounts), groupBy(spending, ({ courseId }) => courseId)];
+  const [counts, spent] = [byId(headcounts), Map.groupBy(spending, ({ courseId }) => courseId)];
   const classes = courses.map((course) => {
     const { id, settings, endsAt } = course;
     const { students: enrolled = 0, tas = 0, teams = 0 } = counts.get(id) ?? {};

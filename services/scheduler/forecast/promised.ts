@@ -3,7 +3,7 @@ import { baseSeconds, SHARED_POT } from '#policy/accounts.ts';
 import { ifGiven } from '#policy/fields.ts';
 import { toBytes, toSeconds } from '#policy/quantities.ts';
 import type { SiteDocument } from '#policy/site.ts';
-import { distinct, groupBy, sum } from '#shared/collections.ts';
+import { distinct, sum } from '#shared/collections.ts';
 import { rateOf } from '../ledger/balance.ts';
 import type { Class } from './course.ts';
 import type { RunningClass } from './load.ts';
@@ -24,7 +24,7 @@ function grantedIn({ settings, holders, tas }: Class, pot: string): number {
 
 /** Hours promised against hours that exist, on each pool that the course uses. */
 export function promisedHours(course: Class, others: RunningClass[]): ForecastView['hours'] {
-  return [...groupBy(course.outlets, ({ account }) => account.pool.name)].map(([pool, outlets]) => {
+  return [...Map.groupBy(course.outlets, ({ account }) => account.pool.name)].map(([pool, outlets]) => {
     const promised = sum(potsOn(course, pool), (pot) => grantedIn(course, pot));
     const unspent = others.flatMap((other) =>
       potsOn(other, pool).map((pot) => Math.max(0, grantedIn(other, pot) - (other.usedSeconds.get(pot) ?? 0))),

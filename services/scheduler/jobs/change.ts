@@ -1,4 +1,4 @@
-import { groupBy, mustGet } from '#shared/collections.ts';
+import { mustGet } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
 import { Problem } from '#shared/problem.ts';
 import { admitTo, type Order } from '../admission/admit.ts';
@@ -50,7 +50,7 @@ export async function resizeJobs(
   standing.submitted.set(first.pool, -Infinity);
 
   const changes: Partial<Job>[] = [];
-  for (const alike of groupBy(waiting, (job) => JSON.stringify([job.timeLimitSeconds, job.resources])).values()) {
+  for (const alike of Map.groupBy(waiting, (job) => JSON.stringify([job.timeLimitSeconds, job.resources])).values()) {
     const admission = admitTo(purse, changedOrder(alike[0] ?? first, asked, alike.length), standing, now);
     if (isRefusal(admission)) throw refusalProblem((await nameHolders(trx, [admission], first.number))(admission));
     const { resources, timeLimitSeconds, holdSeconds: heldSeconds } = admission;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import type { Notice } from '#api/events.ts';
 import { isCurrent } from '#policy/state.ts';
-import { byId, distinct, groupBy, mustGet } from '#shared/collections.ts';
+import { byId, distinct, mustGet } from '#shared/collections.ts';
 import { insertRows, isAnyOf, updateRows } from '#shared/db/rows.ts';
 import { publish } from '#shared/events/outbox.ts';
 import { remainingSeconds } from '../ledger/balance.ts';
@@ -102,7 +102,7 @@ async function loadTeams(trx: Db, jobs: Job[]): Promise<(job: Job) => Sharer[]> 
   const teamIds = distinct(jobs.flatMap(({ teamId }) => teamId ?? []));
   const members = trx.selectFrom('member').select(['id', 'personId', 'teamId']).where('leftAt', 'is', null);
   const rows = teamIds.length > 0 ? await members.where(isAnyOf('teamId', teamIds)).orderBy('id').execute() : [];
-  const teams = groupBy(rows, ({ teamId }) => teamId);
+  const teams = Map.groupBy(rows, ({ teamId }) => teamId);
   return ({ teamId, memberId, personId }) =>
     teamId === null ? [{ id: memberId, personId }] : (teams.get(teamId) ?? []);
 }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { JobState, JobView } from '#api/scheduler/jobs.ts';
-import { groupBy, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Caller } from '#shared/http/caller.ts';
 import type { Engine } from '../engines/engine.ts';
@@ -67,7 +67,7 @@ export async function viewerOf(
     ids.length > 0
       ? await db.selectFrom('run').selectAll().where(isAnyOf('jobId', ids)).orderBy('number').execute()
       : [];
-  const runs = groupBy(rows, ({ jobId }) => jobId);
+  const runs = Map.groupBy(rows, ({ jobId }) => jobId);
   return (job) => {
     // A run that began after the job was read would not match its state.
     const own = (runs.get(job.id) ?? []).filter(({ number }) => number <= job.runCount);

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { potOf, potsOf, SHARED_POT } from '#policy/accounts.ts';
 import type { CourseSettings } from '#policy/course.ts';
 import type { Course } from '#policy/state.ts';
-import { byId, groupBy, indexBy, mustGet, sum } from '#shared/collections.ts';
+import { byId, indexBy, mustGet, sum } from '#shared/collections.ts';
 import { updateRows } from '#shared/db/rows.ts';
 import { SYSTEM } from '#shared/http/caller.ts';
 import type { Budget, Db } from '../tables.ts';
@@ -43,7 +43,7 @@ export async function followPots(trx: Db, course: Course, now: Date): Promise<vo
     .groupBy(['budgetId', 'jobType', 'kind'])
     .execute();
   const entries: NewEntry[] = [];
-  for (const alike of groupBy(totals, ({ budgetId, jobType }) => `${budgetId} ${jobType}`).values()) {
+  for (const alike of Map.groupBy(totals, ({ budgetId, jobType }) => `${budgetId} ${jobType}`).values()) {
     const [first] = alike;
     const move = first && moveOf(first);
     if (!move) continue;

@@ -1,6 +1,6 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { Refund, RefundResult } from '#api/scheduler/ledger.ts';
-import { distinct, groupBy, sum } from '#shared/collections.ts';
+import { distinct, sum } from '#shared/collections.ts';
 import { audit } from '#shared/events/outbox.ts';
 import type { Caller, Origin } from '#shared/http/caller.ts';
 import { invalid, Problem } from '#shared/problem.ts';
@@ -94,7 +94,7 @@ export async function refund(
   const result = { runs: entries.length, refundedSeconds: sum(entries, ({ seconds }) => seconds), stillRunning };
   if (isDryRun) return result;
 
-  const byCourse = groupBy(entries, ({ courseId }) => courseId);
+  const byCourse = Map.groupBy(entries, ({ courseId }) => courseId);
   const policy = await policies.latest(trx, [...byCourse.keys()]);
   if (!policy) throw new Error('There are charges but no site');
   // The day's use falls on the day of the run, while the statement shows when the hours came back.

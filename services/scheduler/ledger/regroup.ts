@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { potOf } from '#policy/accounts.ts';
 import type { Course, Member, Team } from '#policy/state.ts';
-import { append, distinct, groupBy, indexBy, mustGet, sum } from '#shared/collections.ts';
+import { distinct, indexBy, mustGet, sum } from '#shared/collections.ts';
 import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import type { Db, Tables } from '../tables.ts';
 import { budgetKey, type Holder, holderKey, loadBudgetsOf } from './budgets.ts';
@@ -38,7 +38,7 @@ export async function forgetFormations(trx: Db, teams: Team[]): Promise<void> {
 /** Records new teams and who joined them. Returns those that were formed after some spending, and have grown. */
 async function recordJoiners(trx: Db, members: Member[], lastEntry: number): Promise<Destination[]> {
   const joiners = new Map<number, number[]>();
-  for (const { id, teamId } of members) if (teamId !== null) append(joiners, teamId, id);
+  for (const { id, teamId } of members) if (teamId !== null) joiners.getOrInsert(teamId, []).push(id);
   const stored = await trx
     .selectFrom('formation')
     .selectAll()
@@ -84,12 +84,13 @@ async function loadPast(trx: Db, courseId: number, memberIds: number[], afterEnt
 /** What each of these holders' members bring along, by job type. */
 async function loadShares(trx: Db, course: Course, destinations: Destination[]): Promise<Debt[]> {
   const shares: Debt[] = [];
-  for (const [afterEntry, alike] of groupBy(destinations, (destination) => destination.afterEntry)) {
+  for (const [afterEntry, alike] of Map.groupBy(destinations, (destination) => destination.afterEntry)) {
     const everyone = alike.flatMap(({ memberIds }) => memberIds);
-    const past = groupBy(await loadPast(trx, course.id, everyone, afterEntry), holderKey);
+    const past = Map.groupBy(await loadPast(trx, course.id, everyone, afterEntry), holderKey);
     const sources = new Map<number, string[]>();
     for (const [key, ofHolder] of past) {
-      for (const id of distinct(ofHolder.flatMap(({ sharers }) => sharers ?? []))) append(sources, id, key);
+      for (const id of distinct(ofHolder.flatMap(({ sharers }) => sharers ?? [])))
+        sources.getOrInsert(id, []).push(key);
     }
     for (const holder of alike) {
       const { holderKind, holderId, memberIds } = holder;
@@ -115,7 +116,7 @@ async function reckonShares(trx: Db, course: Course, destinations: Destination[]
     .where(isAnyOf('budgetId', [...budgetIds.values()]))
     .where('kind', '=', 'carried')
     .execute();
-  const carried = groupBy(earlier, (entry) => budgetKey(entry, entry.jobType ?? ''));
+  const carried = Map.groupBy(earlier, (entry) => budgetKey(entry, entry.jobType ?? ''));
 
   const debts: Debt[] = [];
   const givenBack: NewEntry[] = [];

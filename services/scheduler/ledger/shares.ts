@@ -1,6 +1,6 @@
 import { baseSeconds, potOf } from '#policy/accounts.ts';
 import type { CourseSettings } from '#policy/course.ts';
-import { groupBy, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import { type Holder, holderKey } from './budgets.ts';
 import { addedBy, usedBy } from './entries.ts';
 import type { Entry } from './tables.ts';
@@ -14,7 +14,7 @@ const ROUNDING_SLACK = 1e-6;
 /** What a budget would need on top of the shares, if all its members come from budgets that had nothing left. */
 function exhaustion(memberIds: number[], inPot: PastEntry[], base: number): { jobType: string } | undefined {
   const charges = inPot.filter(({ kind }) => kind === 'charge').sort((a, b) => b.id - a.id);
-  const byHolder = groupBy(inPot, holderKey);
+  const byHolder = Map.groupBy(inPot, holderKey);
   const lastCharges = memberIds.map((id) => charges.find(({ sharers }) => sharers?.includes(id)));
   const isExhausted = (holder: Holder | undefined): boolean =>
     holder !== undefined &&
@@ -35,9 +35,9 @@ export function broughtAlong(memberIds: number[], past: PastEntry[], settings: C
   const offered = past.filter(({ jobType }) => jobType === null || Object.hasOwn(settings.jobTypes, jobType));
 
   const brought = new Map<string, number>();
-  for (const [pot, inPot] of groupBy(offered, ({ jobType }) => potOf(settings, jobType ?? ''))) {
+  for (const [pot, inPot] of Map.groupBy(offered, ({ jobType }) => potOf(settings, jobType ?? ''))) {
     let total = 0;
-    for (const [jobType, entries] of groupBy(inPot, (entry) => entry.jobType)) {
+    for (const [jobType, entries] of Map.groupBy(inPot, (entry) => entry.jobType)) {
       const seconds = Math.max(0, Math.ceil(sum(entries, shareOf) - ROUNDING_SLACK));
       if (jobType !== null) brought.set(jobType, seconds);
       total += seconds;

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Balance, CourseUsage } from '#api/scheduler/usage.ts';
 import { potsOf } from '#policy/accounts.ts';
-import { groupBy, sum } from '#shared/collections.ts';
+import { sum } from '#shared/collections.ts';
 import type { CoursePolicy } from '../policy.ts';
 import type { Db } from '../tables.ts';
 import { balanceOf } from './balance.ts';
@@ -18,7 +18,7 @@ export async function balancesIn(
   holders: Holder[],
 ): Promise<(holder: Holder) => Balance[]> {
   const pots = potsOf(course.settings);
-  const budgets = groupBy(
+  const budgets = Map.groupBy(
     (await loadBudgetsOf(db, holders)).filter(({ pot }) => pots.includes(pot)),
     holderKey,
   );
@@ -31,7 +31,7 @@ export async function balancesIn(
 
 export async function loadDays(db: Db, courseId: number): Promise<CourseUsage['days']> {
   const rows = await db.selectFrom('dailyUse').selectAll().where('courseId', '=', courseId).orderBy('date').execute();
-  return [...groupBy(rows, ({ date }) => date)].map(([date, ofDay]) => ({
+  return [...Map.groupBy(rows, ({ date }) => date)].map(([date, ofDay]) => ({
     date,
     usedSeconds: sum(ofDay, ({ seconds }) => seconds),
     byJobType: Object.fromEntries(ofDay.map(({ jobType, seconds }) => [jobType, seconds])),

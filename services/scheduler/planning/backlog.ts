@@ -78,8 +78,6 @@ export class Backlog {
   }
 
   #lanesFor({ priority, pool }: QueuedJob): Map<string, Lane> {
-    const lanes = this.#queues[priority].get(pool) ?? new Map<string, Lane>();
-    this.#queues[priority].set(pool, lanes);
-    return lanes;
+    return this.#queues[priority].getOrInsertComputed(pool, () => new Map());
   }
 }

@@ -1,5 +1,4 @@
 import { formatSize } from '#policy/quantities.ts';
-import { append } from '#shared/collections.ts';
 import type { QueuedJob, RunningJob } from './snapshot.ts';
 
 /** A job that counts against its owner's limits and its team's turn. */
@@ -106,7 +105,7 @@ export class Limits {
       Object.assign(earlier, claim);
       return;
     }
-    append(this.#byPerson, personId, claim);
-    if (teamId !== null) append(this.#byTeam, teamId, claim);
+    this.#byPerson.getOrInsert(personId, []).push(claim);
+    if (teamId !== null) this.#byTeam.getOrInsert(teamId, []).push(claim);
   }
 }

@@ -1,5 +1,4 @@
 import type { Pool } from '#policy/site/pools.ts';
-import { groupBy } from '#shared/collections.ts';
 import type { Lane } from './backlog.ts';
 import { Heap } from './heap.ts';
 import { type Holding, isOverdue, type Shares } from './shares.ts';
@@ -120,8 +119,8 @@ function fairLine(lanes: Lane[], shares: Shares, { nowMs, waiting }: Moment): Li
     });
   }
 
-  const sizes = [...groupBy(lanes, ({ size }) => size).values()].map(
-    (alike) => new Heap(forSameSize, [...groupBy(alike, ({ jobs }) => jobs[0].personId).values()].map(contenderOf)),
+  const sizes = [...Map.groupBy(lanes, ({ size }) => size).values()].map(
+    (alike) => new Heap(forSameSize, [...Map.groupBy(alike, ({ jobs }) => jobs[0].personId).values()].map(contenderOf)),
   );
   let leading: Heap<Contender> | undefined;
 

@@ -135,8 +135,6 @@ export class Outlook {
       else this.#teams.set(teamId, { personId, fromMs, untilMs });
     }
     if (!countsInTotals) return;
-    const timeline = this.#people.get(personId) ?? new Timeline(this.#nowMs);
-    timeline.add(job, fromMs, untilMs);
-    this.#people.set(personId, timeline);
+    this.#people.getOrInsertComputed(personId, () => new Timeline(this.#nowMs)).add(job, fromMs, untilMs);
   }
 }

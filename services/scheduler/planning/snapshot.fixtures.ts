@@ -1,4 +1,3 @@
-import { groupBy } from '#shared/collections.ts';
 import { Backlog } from './backlog.ts';
 import { uniform } from './snapshot.ts';
 
@@ -87,7 +86,7 @@ export const snapshot = ({
   outOfService: new Set(out),
   running: [],
   promises: new Map(),
-  holds: groupBy(holds, (hold) => hold.node),
+  holds: Map.groupBy(holds, (hold) => hold.node),
   waiting: new Backlog(waiting),
   ...rest,
 });

@@ -1,6 +1,5 @@
 import { accountsOf } from '#policy/accounts.ts';
 import { readSite } from '#policy/site.ts';
-import { groupBy } from '#shared/collections.ts';
 import { admit } from '../admission/admit.ts';
 import { isRefusal } from '../admission/refusal.ts';
 import { remainingSeconds } from '../ledger/balance.ts';
@@ -73,7 +72,7 @@ export class History {
     const startsAtMs = between(1, 50) * HOUR * 1000;
     const window = { node: 'a', startsAtMs, endsAtMs: startsAtMs + 4 * HOUR * 1000, seats: null };
     const windows = between(0, 4) === 0 ? [window] : [];
-    this.holds = groupBy(windows, ({ node }) => node);
+    this.holds = Map.groupBy(windows, ({ node }) => node);
     this.auditor = new Auditor(this.pool, { budgetSeconds, graceMs: GRACE_SECONDS * 1000, windows });
     this.timers.push({ atMs: window.endsAtMs, happen: () => {} });
   }

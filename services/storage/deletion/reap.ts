@@ -133,7 +133,7 @@ export async function reap(context: Context, pool: Pool): Promise<number> {
   const site = await findSite(context.db);
   if (!site) return Infinity;
   const dueAt = await nextDue(context.db, site);
-  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+  for (let afterId: number | undefined = 0; afterId !== undefined;) {
     const from: number = afterId;
     afterId = await context.exclusively(() => condemnBatch(context, site, from));
   }

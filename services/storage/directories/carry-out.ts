@@ -1,6 +1,6 @@
 import { closeSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { groupBy, indexBy, mustGet } from '#shared/collections.ts';
+import { indexBy, mustGet } from '#shared/collections.ts';
 import type { Logger } from '#shared/log.ts';
 import { errorCode, errorMessage } from '#shared/problem.ts';
 import { isRoot } from '#shared/settings.ts';
@@ -81,7 +81,7 @@ async function grantAccess({ rows, wanted, volumes }: Batch): Promise<void> {
   const fail = (row: Directory, error: unknown): void => {
     row.problem = `Its ACL is not set. ${errorMessage(error)}`;
   };
-  for (const group of groupBy(lacking, ({ root }) => root).values()) {
+  for (const group of Map.groupBy(lacking, ({ root }) => root).values()) {
     const opened = group.flatMap((row) => {
       const { access } = mustGet(wanted, row.id);
       try {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { byId, distinct, groupBy, indexBy, mustGet } from '#shared/collections.ts';
+import { byId, distinct, indexBy, mustGet } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import type { Db, Directory } from '../tables.ts';
 import { ownersOf } from './ids.ts';
@@ -55,7 +55,7 @@ async function loadPeople(db: Db, ids: number[]): Promise<Map<number, PersonFact
       .where('custody', '=', 'full')
       .execute(),
   ]);
-  const byPerson = groupBy(memberships, ({ personId }) => personId);
+  const byPerson = Map.groupBy(memberships, ({ personId }) => personId);
   const homes = new Set(entrusted.map(({ personId }) => personId));
   return byId(
     people.map((person) => ({

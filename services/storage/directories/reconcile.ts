@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { byId, distinct, groupBy, mustGet } from '#shared/collections.ts';
+import { byId, distinct, mustGet } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { type Context, findSite } from '../context.ts';
 import { clockDoubt } from '../deletion/clock.ts';
@@ -115,7 +115,7 @@ async function reconcileGroup(context: Context, wanted: Wanted[], volumes: Volum
 
 /** Areas share no path, so one can be at the disk while another waits for Postgres. */
 function reconcileAreas(context: Context, wanted: Wanted[], volumes: Volumes, now: Date): Promise<void> {
-  const groups = [...groupBy(wanted, ({ area }) => area).values()];
+  const groups = [...Map.groupBy(wanted, ({ area }) => area).values()];
   return allOver(groups.map((group) => reconcileGroup(context, group, volumes, now)));
 }
 

@@ -1,5 +1,4 @@
 import type { Area } from '#policy/layout.ts';
-import { groupBy } from '#shared/collections.ts';
 import { errorMessage } from '#shared/problem.ts';
 import type { Directory } from '../tables.ts';
 import type { Volumes } from '../volumes/store.ts';
@@ -32,12 +31,12 @@ async function applyWith(driver: QuotaDriver, rows: Directory[], uidOf: UidOf): 
 
 /** The driver for an area's former root depends on the filesystem of its present one, which is unknown until mounted. */
 const isAreaMissing = (volumes: Volumes, area: Area): boolean =>
-  [...volumes.values()].some((volume) => volume.area === area && volume.isCurrent && volume.absence);
+  volumes.values().some((volume) => volume.area === area && volume.isCurrent && volume.absence);
 
 /** Gives the filesystem each limit that it does not have yet, and notes the outcome in the row. */
 export async function applyQuotas(rows: Directory[], volumes: Volumes, uidOf: UidOf): Promise<void> {
   const managed = rows.filter(({ state, custody }) => state === 'live' && custody !== 'none');
-  for (const [root, group] of groupBy(managed, (row) => row.root)) {
+  for (const [root, group] of Map.groupBy(managed, (row) => row.root)) {
     const volume = volumes.get(root);
     if (!volume || volume.absence || isAreaMissing(volumes, volume.area)) continue;
     const stale = group.filter((row) => row.quotaDriver !== volume.driver.name || row.limitBytes !== row.quotaBytes);

@@ -1,5 +1,4 @@
 import { basename, dirname } from 'node:path';
-import { groupBy } from '#shared/collections.ts';
 import { asLines, asRows, type Run } from '../command.ts';
 import type { Mount } from '../volumes/mounts.ts';
 import type { QuotaDriver, Target } from './driver.ts';
@@ -62,7 +61,7 @@ export function xfsDriver(run: Run, mount: Mount, isOwnFilesystem: boolean): Quo
     async enrol(targets) {
       if (!kinds.includes(BY_PROJECT)) return;
       // The tool splits its commands at spaces, which an area's path may have and a login or tag may not.
-      for (const [parent, group] of groupBy(targets, ({ path }) => dirname(path))) {
+      for (const [parent, group] of Map.groupBy(targets, ({ path }) => dirname(path))) {
         const commands = group.map(({ path, projectId }) => `project -s -p ./${basename(path)} ${projectId}`);
         await xfsQuota(commands, parent).catch(async (error) => {
           if (mount.type !== 'ext4') throw error;

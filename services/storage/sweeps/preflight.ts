@@ -37,7 +37,7 @@ export async function preflight(
   dryRun: boolean,
 ): Promise<{ volumes: Volumes; obstacle: string | null }> {
   const volumes = await loadVolumes(context, site);
-  const scratch = [...volumes.values()].find(({ area, isCurrent }) => area === 'scratch' && isCurrent);
+  const scratch = volumes.values().find(({ area, isCurrent }) => area === 'scratch' && isCurrent);
   const halt = (await loadHalts(context.db, volumes)).find(stopsEverything);
   const obstacle = scratch?.absence ?? halt?.detail ?? (dryRun ? null : await fileServerSkew([...volumes.values()]));
   return { volumes, obstacle };

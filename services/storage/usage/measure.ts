@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
 import type { SiteDocument } from '#policy/site.ts';
-import { groupBy } from '#shared/collections.ts';
 import { isAnyOf, upsertRows } from '#shared/db/rows.ts';
 import type { Context } from '../context.ts';
 import { idsOf } from '../directories/ids.ts';
@@ -59,7 +58,7 @@ export async function loadSubjectsAfter(db: Db, afterId: number, limit: number):
 async function readAccounting({ log }: Context, subjects: Subject[], volumes: Volumes): Promise<Map<number, Usage>> {
   const usages = new Map<number, Usage>();
   const limited = subjects.filter(({ enforced }) => enforced);
-  for (const [root, group] of groupBy(limited, (subject) => subject.root)) {
+  for (const [root, group] of Map.groupBy(limited, (subject) => subject.root)) {
     const began = performance.now();
     const targets = new Map(group.map((subject) => [subject.id, targetOf(subject, subject.uid)]));
     const accounted = await volumes

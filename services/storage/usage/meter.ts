@@ -51,7 +51,7 @@ export function startMeter(context: Context): Meter {
   }
 
   async function round(): Promise<void> {
-    for (let after = 0; !isStopped; ) {
+    for (let after = 0; !isStopped;) {
       const page = await loadSubjectsAfter(db, after, PAGE);
       const present = page.length > 0 ? await conditions(await nextSweepAt(db)) : undefined;
       if (!present) return;

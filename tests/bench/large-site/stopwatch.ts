@@ -1,5 +1,4 @@
 import { toHttpRequest } from '#api/request.ts';
-import { append } from '#shared/collections.ts';
 import { cli } from '../../support/cli.ts';
 
 const PAGE_PATIENCE_MS = 120_000;

@@ -11,26 +11,25 @@ export interface Lease {
 
 /** Undefined while another scheduler has it. */
 export function tryLease(db: Db): Promise<Lease | undefined> {
-  return new Promise((resolve, reject) => {
-    const held: Promise<void> = db
-      .connection()
-      .execute(async (connection) => {
-        const { rows } = await sql<{ locked: boolean }>`select pg_try_advisory_lock(${LOCK}) as locked`.execute(
-          connection,
-        );
-        if (!rows[0]?.locked) return resolve(undefined);
-        await new Promise<void>((letGo) => {
-          resolve({
-            connection,
-            release() {
-              letGo();
-              return held;
-            },
-          });
-        });
-        await sql`select pg_advisory_unlock(${LOCK})`.execute(connection);
-      })
-      // Once the lease has been given out, an error means that the connection died, and the lock with it.
-      .catch(reject);
-  });
+  const lease = Promise.withResolvers<Lease | undefined>();
+  const released = Promise.withResolvers<void>();
+  const held = db
+    .connection()
+    .execute(async (connection) => {
+      const { rows } = await sql<{ locked: boolean }>`select pg_try_advisory_lock(${LOCK}) as locked`.execute(
+        connection,
+      );
+      if (!rows[0]?.locked) return lease.resolve(undefined);
+      lease.resolve({ connection, release });
+      await released.promise;
+      await sql`select pg_advisory_unlock(${LOCK})`.execute(connection);
+    })
+    // Once the lease has been given out, an error means that the connection died, and the lock with it.
+    .catch(lease.reject);
+
+  function release(): Promise<void> {
+    released.resolve();
+    return held;
+  }
+  return lease.promise;
 }

@@ -94,7 +94,7 @@ export async function prepareStarts(
     loadSubmissions(context.db, distinct(starts.map(({ job }) => job.number))),
     loadOwners(context, policy, distinct(starts.map(({ job }) => job.personId))),
   ]);
-  const wantPorts = [...submissions.values()].some(({ wantsPort }) => wantsPort);
+  const wantPorts = submissions.values().some(({ wantsPort }) => wantsPort);
   const ports = wantPorts ? await promisedPorts(context.db) : new Set<number>();
 
   async function prepare({ job, node, gpuSlots }: PlannedStart): Promise<ReadyStart | string> {

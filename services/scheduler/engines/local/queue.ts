@@ -1,4 +1,4 @@
-import { groupBy, mustGet } from '#shared/collections.ts';
+import { mustGet } from '#shared/collections.ts';
 import { chartOf } from '../../capacity/clashes.ts';
 import { type Capacity, loadCapacity } from '../../capacity/store.ts';
 import { Backlog } from '../../planning/backlog.ts';
@@ -138,7 +138,7 @@ export class Queue {
       throw error;
     });
     const holds = [...site.pools.values()].flatMap((pool) => chartOf(pool, this.capacity).holds());
-    this.#holds = groupBy(holds, ({ node }) => node);
+    this.#holds = Map.groupBy(holds, ({ node }) => node);
   }
 
   #takeIn(row: Job, policy: Policy): void {

@@ -28,7 +28,7 @@ export function settingsFor({ jobTypes, pools }: Site): Setting[] {
   const graceSeconds = Math.max(1, ...types.map((type) => type.graceSeconds));
   const preemption = 'Interactive jobs wait for batch jobs instead of requeueing them.';
   const isPreempting = types.some(({ priority }) => priority === 'interactive');
-  const isFair = [...pools.values()].some(({ order }) => order === 'fair');
+  const isFair = pools.values().some(({ order }) => order === 'fair');
   const isWeighty = (live: string): boolean => Number(live) > 0;
   const settings: (Setting | false)[] = [
     {

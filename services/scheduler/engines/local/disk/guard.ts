@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Counter, Gauge } from 'prom-client';
 import type { Priority } from '#policy/site/job-types.ts';
-import { groupBy, mustGet, sum } from '#shared/collections.ts';
+import { mustGet, sum } from '#shared/collections.ts';
 import type { Logger } from '#shared/log.ts';
 import { processesIn } from '../cgroups.ts';
 import { removeTmp } from '../holdings.ts';
@@ -132,7 +132,7 @@ export class DiskGuard {
     for (const filler of caught) this.#blame(filler, shortage);
     if (caught.length > 0) return caught.flatMap(({ runs }) => runs);
 
-    const runsOf = groupBy(watched, ({ uid }) => uid);
+    const runsOf = Map.groupBy(watched, ({ uid }) => uid);
     const ofOwners = [...(await survey.owners())].map(([uid, footprint]) => ({
       key: `uid ${uid}`,
       runs: mustGet(runsOf, uid),

@@ -1,4 +1,4 @@
-import { groupBy, indexBy } from '#shared/collections.ts';
+import { indexBy } from '#shared/collections.ts';
 import { upsertRows } from '#shared/db/rows.ts';
 import { errorMessage } from '#shared/problem.ts';
 import type { Context } from '../../../context.ts';
@@ -126,7 +126,7 @@ export class Observer {
     const missing = ids.filter((id) => !entries.has(id));
     const isWorthAsking = ids.length > 0 && this.error === null;
     const answer = isWorthAsking ? await this.#ask(() => readStays(ids), missing.length > 0) : undefined;
-    const stays = answer && groupBy(answer.stays, ({ slurmId }) => slurmId);
+    const stays = answer && Map.groupBy(answer.stays, ({ slurmId }) => slurmId);
     const gone = answer ? missing : [];
     const since = new Map(gone.map((id) => [id, this.#goneSince.get(id) ?? now.getTime()]));
     this.#goneSince = since;

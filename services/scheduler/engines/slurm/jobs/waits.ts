@@ -1,4 +1,3 @@
-import { groupBy } from '#shared/collections.ts';
 import type { Wait } from '../../../planning/snapshot.ts';
 import type { QueueEntry } from './queue.ts';
 
@@ -21,7 +20,7 @@ const explain = (reason: string): string =>
 /** Each waiting job's place among all of its partition's, by Slurm id. */
 export function waitsIn(queue: readonly QueueEntry[]): Map<string, Wait> {
   const waiting = queue.filter(({ phase }) => phase === 'waiting');
-  const lines = [...groupBy(waiting, ({ partition }) => partition).values()];
+  const lines = [...Map.groupBy(waiting, ({ partition }) => partition).values()];
   return new Map(
     lines.flatMap((line) =>
       line

@@ -1,5 +1,4 @@
 import { ifGiven } from '#policy/fields.ts';
-import { groupBy } from '#shared/collections.ts';
 import type { Cluster } from '../cluster.ts';
 import { isOwnQos, RESERVATION_PREFIX, ROOT_ACCOUNT } from '../names.ts';
 import { type Row, recordsOf, rowsOf, tool } from '../tools.ts';
@@ -50,7 +49,7 @@ export const parseQos = (output: string): Entry[] =>
 export function parseAssociations(output: string): Actual {
   const rows = rowsOf(ASSOCIATION_FIELDS, output);
   const accounts = rows.filter(({ User }) => User === '');
-  const children = groupBy(accounts, ({ ParentName }) => ParentName);
+  const children = Map.groupBy(accounts, ({ ParentName }) => ParentName);
   const own = accounts.filter(({ Account }) => Account === ROOT_ACCOUNT);
   for (const { Account } of own) own.push(...(children.get(Account) ?? []));
   const ownNames = new Set(own.map(({ Account }) => Account));

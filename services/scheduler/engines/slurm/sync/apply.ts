@@ -1,7 +1,7 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { distinct, groupBy } from '#shared/collections.ts';
+import { distinct } from '#shared/collections.ts';
 import { errorMessage } from '#shared/problem.ts';
 import { inLists, rowsOf, tool } from '../tools.ts';
 import { list } from './actual.ts';
@@ -15,13 +15,10 @@ const USER_FIELDS = ['User', 'DefaultAccount', 'Account'] as const;
 async function execute(command: Command): Promise<void> {
   const options = { timeoutMs: WRITE_TIMEOUT_MS };
   if ('args' in command) return void (await tool(command.program, command.args, options));
-  const dir = await mkdtemp(join(tmpdir(), 'bursar-slurm-'));
-  try {
-    await writeFile(join(dir, 'load'), command.load);
-    await tool('sacctmgr', ['--immediate', 'load', `file=${join(dir, 'load')}`], options);
-  } finally {
-    await rm(dir, { recursive: true });
-  }
+  await using dir = await mkdtempDisposable(join(tmpdir(), 'bursar-slurm-'));
+  const file = join(dir.path, 'load');
+  await writeFile(file, command.load);
+  await tool('sacctmgr', ['--immediate', 'load', `file=${file}`], options);
 }
 
 /** Slurm takes away a user's default account only if it is their last. */
@@ -33,7 +30,7 @@ async function readDefaults(changes: Change[], cluster: string): Promise<Default
   const defaults: Defaults = { replaced: new Map(), last: new Map() };
   for (const logins of inLists(distinct([...leaving].map((name) => memberOf(name).login)))) {
     const output = await list('user', USER_FIELDS, 'withassoc', `name=${logins}`, `cluster=${cluster}`);
-    for (const [login, rows] of groupBy(rowsOf(USER_FIELDS, output), ({ User }) => User)) {
+    for (const [login, rows] of Map.groupBy(rowsOf(USER_FIELDS, output), ({ User }) => User)) {
       const stays = (account: string): boolean => !leaving.has(memberName(login, account));
       const other = rows.map(({ Account }) => Account).find(stays) ?? joining.get(login);
       const current = rows[0]?.DefaultAccount ?? '';

@@ -1,4 +1,4 @@
-import { groupBy, indexBy } from '#shared/collections.ts';
+import { indexBy } from '#shared/collections.ts';
 import type { Change } from './diff.ts';
 import { memberOf } from './entries.ts';
 
@@ -22,5 +22,5 @@ export function branchesToRemove(changes: Change[]): Branch[] {
     const parent = accounts.get(change.kind === 'member' ? memberOf(change.name).account : change.was.Parent);
     return parent ? topOf(parent) : change;
   }
-  return [...groupBy(removals, topOf)].map(([top, all]) => ({ top, all }));
+  return [...Map.groupBy(removals, topOf)].map(([top, all]) => ({ top, all }));
 }

@@ -1,4 +1,3 @@
-import { groupBy } from '#shared/collections.ts';
 import { asArguments, inLists } from '../tools.ts';
 import { readTres, writeInstant } from '../units.ts';
 import { branchesToRemove } from './branches.ts';
@@ -38,7 +37,7 @@ export function assignments({ action, settings, was }: Change): string[] {
 
 /** One call for all the changes that set the same. */
 function alike(changes: Change[], command: (changes: Change[], set: string[]) => Command[]): Command[] {
-  const groups = groupBy(changes, (change) => assignments(change).join(' '));
+  const groups = Map.groupBy(changes, (change) => assignments(change).join(' '));
   return [...groups].flatMap(([set, group]) => command(group, set.split(' ')));
 }
 
@@ -74,7 +73,7 @@ function additions(cluster: string, accounts: Change[], members: Change[]): Comm
 /** Conditions that name exactly these members. */
 function memberConditions(members: Change[]): string[][] {
   const memberships = members.map(({ name }) => memberOf(name));
-  return [...groupBy(memberships, ({ account }) => account)].flatMap(([account, group]) =>
+  return [...Map.groupBy(memberships, ({ account }) => account)].flatMap(([account, group]) =>
     inLists(group.map(({ login }) => login)).map((logins) => [`name=${logins}`, `account=${account}`]),
   );
 }
@@ -97,7 +96,7 @@ function removals(changes: Change[], { replaced, last }: Defaults, here: string)
     .flatMap(({ all }) => all)
     .filter(({ kind, name }) => kind === 'account' && name.includes('.'));
   return [
-    ...[...groupBy(replaced.keys(), (login) => replaced.get(login))].flatMap(([account, logins]) =>
+    ...[...Map.groupBy(replaced.keys(), (login) => replaced.get(login))].flatMap(([account, logins]) =>
       users('modify', logins, 'set', `DefaultAccount=${account}`),
     ),
     ...memberConditions(early).map((who) => sacctmgr('delete', 'user', 'where', ...who, here)),
@@ -132,7 +131,7 @@ function removeReservation({ name }: Change, nowMs: number): Command[] {
  * with their accounts, and removals are last.
  */
 export function commandsFor(changes: Change[], cluster: string, defaults: Defaults, nowMs: number): Command[] {
-  const groups = groupBy(changes, ({ action, kind }) => `${action} ${kind}`);
+  const groups = Map.groupBy(changes, ({ action, kind }) => `${action} ${kind}`);
   const to = (action: Change['action'], kind: Change['kind']): Change[] => groups.get(`${action} ${kind}`) ?? [];
   const here = `cluster=${cluster}`;
 

@@ -33,7 +33,7 @@ function neededBy(uses: readonly Use[], existing: ReadonlyMap<string, Entry>): S
   const needed = new Set<string>();
   for (const { login, account, qos } of uses) {
     needed.add(keyOf({ kind: 'qos', name: qos })).add(keyOf({ kind: 'member', name: memberName(login, account) }));
-    for (let name: string | undefined = account; name; ) {
+    for (let name: string | undefined = account; name;) {
       const key = keyOf({ kind: 'account', name });
       needed.add(key);
       name = existing.get(key)?.settings.Parent;

@@ -5,7 +5,6 @@ import { formatLocal } from '#policy/local-time.ts';
 import { formatDuration } from '#policy/quantities.ts';
 import type { Site } from '#policy/site.ts';
 import { accessEnd } from '#policy/state.ts';
-import { groupBy } from '#shared/collections.ts';
 import type { Refusal } from '../../../admission/refusal.ts';
 import { GATE_QOS } from '../names.ts';
 import { toMib, toMinutes } from '../units.ts';
@@ -79,7 +78,7 @@ const lineOf = (row: HookRow): string =>
 export function hookFiles(site: Site, accesses: readonly Access[]): Map<string, string> {
   const isBatch = ({ account }: Access): number => Number(account.priority === 'batch');
   const ordered = accesses.toSorted((a, b) => b.seat.course.id - a.seat.course.id || isBatch(b) - isBatch(a));
-  const people = [...groupBy(ordered, ({ uid }) => String(uid))];
+  const people = [...Map.groupBy(ordered, ({ uid }) => String(uid))];
   return new Map(people.map(([uid, own]) => [uid, own.map((access) => lineOf(hookRow(site, access))).join('')]));
 }
 

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { hasPassed } from '#policy/state.ts';
-import { distinct, groupBy, sum } from '#shared/collections.ts';
+import { distinct, sum } from '#shared/collections.ts';
 import { isAnyOf } from '#shared/db/rows.ts';
 import { refusalOf } from '../../../admission/check.ts';
 import { loadStandings } from '../../../admission/load.ts';
@@ -77,7 +77,7 @@ export function loadAccesses(db: Db, policies: PolicyCache, budgetIds: number[] 
         .where('state', '=', 'waiting')
         .where('priority', '=', 'batch')
         .execute();
-      const waitingByBudget = groupBy(waiting, ({ budgetId }) => budgetId);
+      const waitingByBudget = Map.groupBy(waiting, ({ budgetId }) => budgetId);
 
       return [...standings.values()].flatMap((standing) => {
         const { login, uid } = standing.person;

@@ -55,7 +55,7 @@ async function readBooks({ context, site, cluster, catchUp }: Syncing, budgetIds
   const counters = new Map(
     [...(await readCounters())].map(([name, after]) => [name, lowerOf(before.get(name), after)]),
   );
-  const isBilled = [...site.pools.keys()].every((pool) => billsAsLedger(cluster, pool));
+  const isBilled = site.pools.keys().every((pool) => billsAsLedger(cluster, pool));
   const countsGpus = cluster.config.get('accountingstoragetres')?.split(',').includes('gres/gpu');
   const tres = isBilled ? ['billing'] : ['node', ...(countsGpus ? ['gres/gpu'] : [])];
   return { accesses, uses, counters, limitOf: (account, hours) => limitFor(hours, counters.get(account), tres) };
