@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** Values that exist in the fuzzed site, so that requests get past the first lookup. None is a path on this machine. */
 const PLAUSIBLE = [

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startBursar } from '../support/bursar.ts';
 import { course, smallSite } from '../support/fixtures.ts';

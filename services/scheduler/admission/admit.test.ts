@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { admit } from './admit.ts';
 import { refusalOf } from './check.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HOUR, jobWith, NOW, SESSION } from '../admission/standing.fixtures.ts';
 import { runLimitSeconds, settle } from './settle.ts';

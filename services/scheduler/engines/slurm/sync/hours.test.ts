@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readTres } from '../units.ts';
 import { accountsToForget, limitFor, lowerOf } from './hours.ts';
