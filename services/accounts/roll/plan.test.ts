@@ -94,7 +94,7 @@ describe('pruning', () => {
   });
 });
 
-test('after any changes the totals match the seats, every student has a team, and a repeat changes nothing', () => {
+test('after any changes the totals match the seats, every student has a team, and a repeat changes nothing', async () => {
   const login = fc.constantFrom(...named(12).map((student) => student.login));
   const wish = fc.record(
     { login, role: fc.constantFrom('student', 'ta'), team: fc.constantFrom('owls', 'foxes', 'auto-2') },
@@ -108,7 +108,7 @@ test('after any changes the totals match the seats, every student has a team, an
     },
     { requiredKeys: ['listed', 'source'] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 4 }), fc.array(step), (size, steps) => {
       const course = courseWith({ teams: { size } });
       for (const { listed, ...wishes } of steps) {

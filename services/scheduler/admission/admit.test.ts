@@ -168,9 +168,9 @@ describe('an interactive job and its slot', () => {
     expect(decide(displacing, { site: limitedTo({ nodes: 1 }), jobs: [running('7')] }).displaced).toEqual([]);
   });
 
-  test('what is displaced is enough, and none of it is needless', () => {
+  test('what is displaced is enough, and none of it is needless', async () => {
     const limits = fc.record({ running: fc.integer({ min: 1, max: 5 }), gpus: fc.integer({ min: 1, max: 8 }) });
-    fc.assert(
+    await fc.assert(
       fc.property(limits, fc.array(fc.integer({ min: 0, max: 3 }), { maxLength: 6 }), (perUser, gpuCounts) => {
         const jobs = gpuCounts.map((gpus, index) =>
           running(`${index}`, { resources: { ...jobWith().resources, gpus } }, index),
@@ -188,9 +188,9 @@ describe('an interactive job and its slot', () => {
   });
 });
 
-test('no accepted job holds more than remains, and the limit that a refusal offers is the longest that fits', () => {
+test('no accepted job holds more than remains, and the limit that a refusal offers is the longest that fits', async () => {
   const small = (max) => fc.integer({ min: 1, max });
-  fc.assert(
+  await fc.assert(
     fc.property(small(36_000), small(20_000), small(4), small(3), (remaining, timeLimitSeconds, gpus, tasks) => {
       const ask = (seconds) =>
         decide(

@@ -98,9 +98,9 @@ test('one hour in 3,600 steps costs the same as in one', () => {
   expect([steps.reduce((a, b) => a + b)]).toEqual(chargesOf([HOUR], HOUR, 10 * HOUR));
 });
 
-test('no series of preemptions overspends, and the hold returns to zero', () => {
+test('no series of preemptions overspends, and the hold returns to zero', async () => {
   const seconds = fc.integer({ min: 1, max: 5000 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(seconds, { minLength: 1 }), seconds, fc.nat(10_000), (runs, limit, spare) => {
       chargesOf(runs, limit, limit + spare);
     }),

@@ -38,10 +38,10 @@ test.for([
   expect(brought(members, past)).toEqual(expected);
 });
 
-test('however a class is regrouped, the new teams start with at least what the old ones had spent', () => {
+test('however a class is regrouped, the new teams start with at least what the old ones had spent', async () => {
   const teamOfEach = fc.array(fc.nat(3), { minLength: 9, maxLength: 9 });
   const membersOf = (assignment, team) => [...assignment.keys()].filter((member) => assignment[member] === team);
-  fc.assert(
+  await fc.assert(
     fc.property(
       teamOfEach,
       teamOfEach,

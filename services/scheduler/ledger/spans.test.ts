@@ -14,9 +14,9 @@ test.for([
   expect(spanWithin(run, { from: at(from), to: at(to) })).toEqual(span);
 });
 
-test('overlapping refunds give each second back once', () => {
+test('overlapping refunds give each second back once', async () => {
   const span = fc.tuple(fc.nat(50), fc.nat(50)).map((ends) => ends.sort((a, b) => a - b));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(span), (spans) => {
       const refunded = spans.reduce((total, each, index) => total + uncoveredSeconds(each, spans.slice(0, index)), 0);
       const covered = [...Array(50).keys()].filter((second) =>

@@ -182,7 +182,7 @@ test('a locked directory is swept, and keeps its mode if it stays', () => {
   expect(statSync(join(top, 'read-only')).mode & 0o777).toBe(0o555);
 });
 
-test('a preview changes nothing and names exactly what then goes, however few notes the survey could take', () => {
+test('a preview changes nothing and names exactly what then goes, however few notes the survey could take', async () => {
   const directories = fc.array(fc.constantFrom('a/', 'b/', 'c/'), { maxLength: 3 }).map((parts) => parts.join(''));
   const files = fc.array(fc.record({ directory: directories, isOld: fc.boolean() }), { maxLength: 12 });
   const property = fc.property(files, fc.constantFrom(0, 3, 1000), (entries, maxNotes) => {
@@ -201,5 +201,5 @@ test('a preview changes nothing and names exactly what then goes, however few no
     expect(preview.paths.sort()).toEqual(paths.filter((path) => !left.includes(path)));
     expect(left.filter((path) => !path.endsWith('/'))).toEqual(named(false).sort());
   });
-  fc.assert(property, { seed: 5, numRuns: 25 });
+  await fc.assert(property, { seed: 5, numRuns: 25 });
 });

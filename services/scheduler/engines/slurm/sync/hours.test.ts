@@ -14,7 +14,7 @@ test("the limit is Slurm's counter plus the unspent minutes, so decay gives noth
   expect(limit(Infinity, 5, 90, 'billing=100')).toBe('');
 });
 
-test('a limit never allows more than is unspent, always fits the waiting jobs, and is then left alone', () => {
+test('a limit never allows more than is unspent, always fits the waiting jobs, and is then left alone', async () => {
   const minutes = fc.nat(100_000);
   const property = fc.property(minutes, minutes, minutes, minutes, (free, waiting, committed, current) => {
     const next = limit(free, waiting, committed, `billing=${current}`);
@@ -23,7 +23,7 @@ test('a limit never allows more than is unspent, always fits the waiting jobs, a
     expect(room).toBeGreaterThanOrEqual(0.99 * free + waiting);
     expect(limit(free, waiting, committed, next)).toBe(next);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('of two readings of a counter the lower counts', () => {
