@@ -59,7 +59,8 @@ test('no operation answers malformed or odd input with a server error', { timeou
     (a, b) => Number(a.method === 'DELETE') - Number(b.method === 'DELETE'),
   );
   for (const operation of operations) {
-    for (const [index, { url, body }] of fc.sample(requestsFor(operation), { seed: SEED, numRuns: TRIES }).entries()) {
+    const requests = await fc.sample(requestsFor(operation), { seed: SEED, numRuns: TRIES });
+    for (const [index, { url, body }] of requests.entries()) {
       const { status } = await callers[index % callers.length].call(operation.method, url, body);
       if (status >= 500) failures.push(`${status} ${operation.method} ${url} ${JSON.stringify(body)}`.slice(0, 400));
     }

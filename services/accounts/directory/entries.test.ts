@@ -1,3 +1,4 @@
+import { Client, PagedResultsControl } from 'ldapts';
 import { expect, test } from 'vitest';
 import { allValuesOf, search } from './entries.ts';
 
@@ -23,15 +24,17 @@ test('a range that stays away is an error, and no smaller group', async () => {
   await expect(allValuesOf(client, rangeFrom(0, 'member'), 'member')).rejects.toThrow('only a part');
 });
 
-/** Searches a server whose answers have pages of these lengths, one answer for each search. */
-async function countFound(...answers) {
-  const pageOf = (length) => ({ searchEntries: Array(length).fill({ dn: 'x' }), searchReferences: [] });
-  return (await search({ searchPaginated: () => answers.shift().map(pageOf) }, 'DC=edu', undefined, [])).length;
-}
-
-test('an empty page is taken for the end only if another search agrees', async () => {
-  expect(await countFound([0])).toBe(0);
-  expect(await countFound([250, 0], [250])).toBe(250);
-  expect(await countFound([250, 0], [251, 49])).toBe(300);
-  await expect(countFound([250, 0], [251, 0])).rejects.toThrow('broke off');
+test('a search goes on past an empty page, until the server says that it was the last', async () => {
+  const pages = [250, 0, 50].map((length, index) => ({
+    status: 0,
+    searchEntries: Array(length).fill({ toObject: () => ({ dn: 'CN=s,DC=edu' }) }),
+    searchReferences: [],
+    controls: [new PagedResultsControl({ value: { size: 0, cookie: Buffer.from(index < 2 ? 'more' : '') } })],
+  }));
+  // The real client does the paging, and only its wire is replaced.
+  const client = Object.assign(new Client({ url: 'ldap://127.0.0.1' }), {
+    _connect() {},
+    _send: () => pages.shift(),
+  });
+  expect(await search(client, 'DC=edu', undefined, [])).toHaveLength(300);
 });

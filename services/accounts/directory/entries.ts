@@ -1,7 +1,7 @@
 import { type Client, type Entry, type Filter, ResultCodeError } from 'ldapts';
 
-/** Within the limits that OpenLDAP and Active Directory set by default. No class is a multiple of both. */
-const PAGE_SIZES = [250, 251];
+/** Within the limits that OpenLDAP and Active Directory set by default. */
+const PAGE_SIZE = 250;
 /** The site's `timeout` applies. Left alone, the client asks the server to give up after ten seconds. */
 const NO_TIME_LIMIT = 0;
 const REFERRAL = 10;
@@ -13,22 +13,10 @@ export function valuesOf(entry: Entry | undefined, attribute: string): string[] 
   return [found?.[1] ?? []].flat().map(String);
 }
 
-/**
- * The entries below `base` that match. ldapts stops at a page without entries even if the server has more. So when such
- * a page follows others, only a search in pages of another size can tell that it was the last.
- */
+/** The entries below `base` that match. */
 export async function search(client: Client, base: string, filter: Filter, attributes: string[]): Promise<Entry[]> {
-  for (const pageSize of PAGE_SIZES) {
-    const options = { scope: 'sub', filter, attributes, timeLimit: NO_TIME_LIMIT, paged: { pageSize } } as const;
-    const entries: Entry[] = [];
-    let isWhole = true;
-    for await (const { searchEntries, searchReferences } of client.searchPaginated(base, options)) {
-      entries.push(...searchEntries);
-      isWhole = entries.length === 0 || searchEntries.length + searchReferences.length > 0;
-    }
-    if (isWhole) return entries;
-  }
-  throw new Error('its answer broke off at an empty page');
+  const options = { filter, attributes, timeLimit: NO_TIME_LIMIT, paged: { pageSize: PAGE_SIZE } };
+  return (await client.search(base, { scope: 'sub', ...options })).searchEntries;
 }
 
 /** Undefined if there is no such entry, or if it is another server's. */
