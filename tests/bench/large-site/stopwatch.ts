@@ -18,7 +18,7 @@ export function stopwatchOn(bursar) {
   async function time(what, variant, work) {
     const start = performance.now();
     const result = await work();
-    append(samples, variant ? `${what} (${variant})` : what, performance.now() - start);
+    samples.getOrInsert(variant ? `${what} (${variant})` : what, []).push(performance.now() - start);
     covered.add(what);
     return result;
   }
