@@ -62,6 +62,12 @@ test("the forecast, the preview and the sweep name the same files, by each perso
   expect((await large.get('/v1/users/large/scratch/sweeps')).items).toMatchObject([{ sweepId: sweep.id, paths }]);
 });
 
+test('Postgres knows the size of a sweep once it is done, and so can page through its report', async () => {
+  const { id, users } = await storage.sweep('?dryRun=true');
+  const [explained] = await bursar.sql(`explain (format json) select from storage.sweep_record where sweep_id = ${id}`);
+  expect(explained['QUERY PLAN'][0].Plan['Plan Rows']).toBe(users);
+});
+
 test("a preempted job's checkpoint stays while it waits, a hold keeps files, and a broken tree stops nobody", async () => {
   const sleeper = { command: ['sleep', '600'] };
   const batch = await admin.post('/v1/jobs', { user: 'waiter', account: 'aml_jobs', ...sleeper });

@@ -161,6 +161,9 @@ export async function runSweep(
 ): Promise<void> {
   const { db, log } = context;
   const error = await sweepAll(context, pool, sweep, signal);
+  // One night adds too little for Postgres to look again by itself. It would take this sweep for empty, and sort all of
+  // it for each page of its report.
+  await sql`analyze sweep_record`.execute(db);
   const ended = await db
     .updateTable('sweep')
     .set({ state: error ? 'failed' : 'done', error, endedAt: new Date() })
