@@ -20,7 +20,7 @@ RUN apt-get update \
   && install -d -m 711 /var/lib/bursar \
   && ln -s /opt/bursar/bin/bursar.js /usr/local/bin/bursar
 COPY --from=build /opt/bursar /opt/bursar
-ENV BURSAR_DIR=/var/lib/bursar BURSAR_LISTEN=http://0.0.0.0:8640
+ENV BURSAR_DIR=/var/lib/bursar BURSAR_LISTEN=http://0.0.0.0:8640 MALLOC_MMAP_THRESHOLD_=131072
 USER bursar
 HEALTHCHECK --interval=5s --timeout=5s --start-period=120s CMD ["bash", "/opt/bursar/infra/docker/is-ready.sh"]
 ENTRYPOINT ["bursar"]
