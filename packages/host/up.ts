@@ -92,7 +92,7 @@ async function startEverything(options: UpOptions, dir: string, startTogether: S
   const secret = setting('SECRET') ?? keptSecret(join(dir, SECRET_FILE));
   const tokenFile = join(dir, ADMIN_TOKEN_FILE);
   const env = {
-    // Unless this is fixed, glibc raises it after each large answer, and then keeps that much memory for good.
+    // Left to itself, glibc raises this after a large answer, and then keeps the memory of later ones for good.
     MALLOC_MMAP_THRESHOLD_: '131072',
     ...environmentWithFilesRead(),
     BURSAR_DIR: dir,
