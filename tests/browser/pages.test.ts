@@ -95,6 +95,19 @@ describe('a student', () => {
     expect((await admin.get(`/v1/jobs/${id}`)).state).toBe('cancelled');
   });
 
+  test('gets a dialog again before the browser has reported that it closed', async () => {
+    const page = await signIn(browser, bursar, 'akeller');
+    const details = page.getByRole('button', { name: `Details of job ${jobs.waiting.id}` });
+    await details.click();
+    await details.evaluate((button) => {
+      const shown = document.querySelector('dialog');
+      shown.close();
+      button.click();
+      return new Promise((resolve) => shown.addEventListener('close', () => resolve()));
+    });
+    expect(await dialog(page).count()).toBe(1);
+  });
+
   test('in no course is told what comes next, and is refused a course page', async () => {
     const page = await signIn(browser, bursar, 'newcomer');
     await sees(page.getByRole('main'), /once a TA has added newcomer.*No jobs yet.*Nothing has been charged/);
@@ -184,6 +197,28 @@ describe('a TA', () => {
     await fill(page, { Members: 'isenn jott' });
     await press(page, 'Save');
     await sees(row(page, 'larks'), 'isenn, jott');
+  });
+
+  test('finds the focus in place as soon as a page, a dialog or a refusal shows', async () => {
+    const page = await openCourse('cv', 'teams', 'tlee');
+    async function focusedWhenShown(selector, act) {
+      const watch = await page.evaluateHandle((selector) => {
+        const { promise: focused, resolve } = Promise.withResolvers();
+        const look = () => document.querySelector(selector) && resolve(document.activeElement);
+        new MutationObserver(look).observe(document, { subtree: true, childList: true, attributes: true });
+        return { focused };
+      }, selector);
+      await act();
+      return watch.evaluate(async ({ focused }) => (await focused).name ?? (await focused).tagName);
+    }
+
+    expect(await focusedWhenShown('dialog[open]', () => press(page, 'New team'))).toBe('name');
+    await press(page, 'Close');
+    await follow(page, 'Requests');
+    expect(await focusedWhenShown('[name=tag]', () => follow(page, 'Request a course'))).toBe('H1');
+    await fill(page, { Name: 'Robots', Tag: 'r b', Students: '6', 'Hours for each': '4' });
+    await page.getByRole('checkbox', { name: /^jupyter/ }).check();
+    expect(await focusedWhenShown('[aria-invalid=true]', () => press(page, 'Send the request'))).toBe('tag');
   });
 
   test("extends one student's access, and removes another although the answer is only an acceptance", async () => {

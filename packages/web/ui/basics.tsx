@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useId, useRef } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useRef } from 'preact/hooks';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad';
 
@@ -16,7 +16,7 @@ interface Headed {
 /** Names the page, and takes the focus so that the keyboard and a screen reader start from the new content. */
 export function PageHeading({ title, note, actions }: Headed): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${title} · Bursar`;
     heading.current?.focus({ preventScroll: true });
   }, [title]);

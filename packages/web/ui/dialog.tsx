@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import { Fragment, type VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Parent } from './basics.tsx';
 
@@ -37,7 +37,9 @@ export function useDialog(): [VNode | undefined, OpenDialog] {
   const [dialog, setDialog] = useState<VNode>();
   function open(render: Parameters<OpenDialog>[0]): void {
     // A dialog that gave way to another still reports its closing, which must not close its successor.
-    const opened = render(() => setDialog((shown) => (shown === opened ? undefined : shown)));
+    const close = (): void => setDialog((shown) => (shown === opened ? undefined : shown));
+    // The report comes late. Without a key of its own, a dialog opened before it would take over the closed element.
+    const opened = <Fragment key={Symbol()}>{render(close)}</Fragment>;
     setDialog(opened);
   }
   return [dialog, open];

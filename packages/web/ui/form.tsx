@@ -1,5 +1,5 @@
 import { createContext, type VNode } from 'preact';
-import { useContext, useEffect, useId, useRef, useState } from 'preact/hooks';
+import { useContext, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { ApiError } from '../api/client.ts';
 import { refresh } from '../api/use-load.ts';
 import { Notice, type Parent } from './basics.tsx';
@@ -26,9 +26,12 @@ export function Form({ action, onSubmit, children }: FormProps): VNode {
   const [error, setError] = useState<Error>();
   const key = useRef<string | undefined>(undefined);
   const form = useRef<HTMLFormElement>(null);
-  // In a dialog, the form is what one came for.
-  useEffect(() => form.current?.querySelector<HTMLElement>('dialog :is(input, select, textarea)')?.focus(), []);
-  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [error]);
+  // In a dialog, the form is what one came for. The dialog may be open already, or about to open.
+  useLayoutEffect(() => {
+    const first = form.current?.querySelector<HTMLElement>('dialog :is(input, select, textarea)');
+    first?.toggleAttribute('autofocus', true);
+    first?.focus();
+  }, []);
   const forgetKey = (): void => {
     key.current = undefined;
   };
@@ -92,6 +95,11 @@ interface FieldProps {
 export function Field({ label, hint, initial, options, type = 'text', onChange, ...rest }: FieldProps): VNode {
   const id = useId();
   const finding = useContext(Findings).find(({ path }) => path === rest.name || path.startsWith(`${rest.name}[`));
+  const field = useRef<HTMLDivElement>(null);
+  // Fields are drawn after their form, so it falls to them to lead to the first wrong one.
+  useLayoutEffect(() => {
+    if (finding) field.current?.closest('form')?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+  }, [finding]);
   const control = {
     ...rest,
     id,
@@ -115,7 +123,7 @@ export function Field({ label, hint, initial, options, type = 'text', onChange, 
   }
 
   return (
-    <div class="field">
+    <div ref={field} class="field">
       <label for={id}>{label}</label>
       {input()}
       {(finding || hint) && (
